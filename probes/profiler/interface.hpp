@@ -1,0 +1,51 @@
+// How the shim, which is preloaded and knows no MPI, hands calls to the recorder built for one MPI.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace perfloom::probe {
+
+// 0 is "no call" in a profile.
+enum class CallId : std::uint16_t {
+  kNone,
+#define PERFLOOM_CALL(name, arguments, kind, rule) name,
+#include "profiler/calls.def"
+#undef PERFLOOM_CALL
+  kEnd
+};
+
+using Function = void (*)();
+
+// One exported symbol of the shim.
+struct Slot {
+  std::atomic<Function> target;  // the recorder's wrapper, or `next` when there is no recorder
+  std::atomic<Function> next;    // the definition that the shim hides: MPI's, or another tool's
+  const char* symbol;
+  CallId call;
+};
+
+class ThreadRecorder;
+
+struct ThreadContext {
+  // The stack frame of the wrapper that is inside MPI, else 0. Calls from below it are MPI's own. Unlike
+  // a flag it cannot stick when an error handler throws or jumps out.
+  std::uintptr_t wrapper_frame;
+  Slot* slot;
+  const void* site;
+  const void* fortran_site;
+  ThreadRecorder* recorder;
+};
+
+// Finds a symbol of the application's MPI; null if there is none.
+using Lookup = void* (*)(const char*);
+
+// The recorder's one export. Returns its wrappers, indexed by CallId, or null if it cannot serve.
+// `table_hash` keeps apart builds whose tables or interfaces differ.
+using Attach = const Function* (*)(std::uint64_t table_hash, Lookup lookup, const char* mpi_version);
+constexpr const char* kAttachSymbol = "perfloom_attach";
+
+}  // namespace perfloom::probe
+
+extern "C" [[gnu::visibility("default"),
+             gnu::tls_model("initial-exec")]] __thread perfloom::probe::ThreadContext perfloom_thread;

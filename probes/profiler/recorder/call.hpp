@@ -1,0 +1,107 @@
+// One MPI call in progress. A rule gets it with the call's arguments, makes the real call through it,
+// and records what happened.
+#pragma once
+
+#include "profiler/interface.hpp"
+#include "profiler/recorder/clock.hpp"
+#include "profiler/recorder/thread_recorder.hpp"
+
+#define PERFLOOM_INLINE [[gnu::always_inline]] inline
+
+namespace perfloom::probe {
+
+class Call {
+ public:
+  Call(CallId id, Function next, ThreadRecorder& thread) : id(id), thread(thread), next_(next) {}
+
+  // Makes the real call and times it; true if it succeeded. Rules look at arguments only afterwards, so
+  // that MPI itself is the one to reject bad ones.
+  template <class... Arguments>
+  PERFLOOM_INLINE bool operator()(Arguments... arguments) {
+    perfloom_thread.wrapper_frame = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
+    thread.activity->current_call = static_cast<std::uint64_t>(id);
+    const std::uint64_t start = now();
+    thread.activity->last_tick = start;
+    result = reinterpret_cast<int (*)(Arguments...)>(next_)(arguments...);
+    const std::uint64_t end = now();
+    ticks = std::max(end, start) - start;
+    format::Thread& activity = *thread.activity;
+    activity.current_call = 0;
+    activity.last_tick = end;
+    activity.mpi_ticks += ticks;
+    perfloom_thread.wrapper_frame = 0;
+    return result == MPI_SUCCESS;
+  }
+
+  [[nodiscard]] PERFLOOM_INLINE std::uint64_t where() const {
+    return (reinterpret_cast<std::uintptr_t>(perfloom_thread.site) & format::kAddressMask) |
+           thread.regions.key_bits();
+  }
+
+  // Counts the call and returns its result.
+  PERFLOOM_INLINE int record(const Payload& payload = {}) const {
+    thread.count(id, where(), payload, ticks);
+    return result;
+  }
+
+  // The same for a call that failed, kept out of the way of the common path.
+  [[gnu::always_inline]] int record_failure() const {
+    count_failure(thread, id, where(), ticks);
+    return result;
+  }
+
+  [[nodiscard]] PERFLOOM_INLINE std::uint64_t bytes(std::int64_t count, MPI_Datatype type) const {
+    return thread.datatypes.bytes(count, type);
+  }
+  [[nodiscard]] PERFLOOM_INLINE std::int32_t world_rank(MPI_Comm comm, int peer) const {
+    return thread.communicators.world_rank(comm, peer);
+  }
+
+  const CallId id;
+  ThreadRecorder& thread;
+  int result = MPI_SUCCESS;
+  std::uint64_t ticks = 0;
+
+ private:
+  [[gnu::cold, gnu::noinline]] static void count_failure(ThreadRecorder& thread, CallId id,
+                                                         std::uint64_t where, std::uint64_t ticks) {
+    thread.count(id, where, {}, ticks);
+  }
+
+  Function next_;
+};
+
+// The rule for calls of which only the time is kept.
+struct Timed {
+  PERFLOOM_INLINE static int run(Call& call, auto... arguments) {
+    call(arguments...);
+    return call.record();
+  }
+};
+
+// The rule for calls whose arguments alone say what moves.
+template <class Description>
+struct Described {
+  PERFLOOM_INLINE static int run(Call& call, auto... arguments) {
+    if (!call(arguments...)) [[unlikely]]
+      return call.record_failure();
+    return call.record(Description::payload(call, arguments...));
+  }
+};
+
+// The application's status, or one of the probe's where the application ignores it.
+class StatusOrSpare {
+ public:
+  explicit StatusOrSpare(MPI_Status* given) : status_(given == MPI_STATUS_IGNORE ? &spare_ : given) {}
+  StatusOrSpare(const StatusOrSpare&) = delete;
+  StatusOrSpare& operator=(const StatusOrSpare&) = delete;
+  [[nodiscard]] MPI_Status* get() const { return status_; }
+  MPI_Status& operator*() const { return *status_; }
+  MPI_Status* operator->() const { return status_; }
+
+ private:
+  MPI_Status spare_;
+  MPI_Status* status_;
+};
+
+}  // namespace perfloom::probe

@@ -1,0 +1,58 @@
+#include "profiler/recorder/mpi_library.hpp"
+
+#include <initializer_list>
+
+// Open MPI's handles are addresses of its variables, which are looked up like its functions.
+#ifdef OMPI_PREDEFINED_GLOBAL
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) static_cast<type>(find(#global))
+constexpr bool kBuiltForOpenMpi = true;
+#else
+constexpr bool kBuiltForOpenMpi = false;
+#endif
+
+namespace perfloom::probe {
+
+bool bind_mpi(Lookup lookup) {
+  bool all_found = true;
+  const auto find = [&](const char* symbol) {
+    void* address = lookup(symbol);
+    all_found &= address != nullptr;
+    return address;
+  };
+#define PERFLOOM_BIND(name) mpi.name = reinterpret_cast<decltype(mpi.name)>(find("PMPI_" #name));
+  PERFLOOM_MPI_QUERIES(PERFLOOM_BIND)
+#undef PERFLOOM_BIND
+  mpi.world = MPI_COMM_WORLD;
+  mpi.byte = MPI_BYTE;
+  mpi.null_request = MPI_REQUEST_NULL;
+#ifndef MPI_ABI_VERSION
+  // --mpi can force a recorder on an unknown MPI, but not across the families.
+  if (!kBuiltForOpenMpi && lookup("ompi_mpi_comm_world") != nullptr) return false;
+#endif
+  return all_found;
+}
+
+void inspect_running_mpi() {
+  int level = MPI_THREAD_SINGLE;
+  mpi.Query_thread(&level);
+  mpi.concurrent = level == MPI_THREAD_MULTIPLE;
+
+  mpi.status_readable = true;
+  for (const Arrival sample : {Arrival{false, 0x3'8765'4321}, Arrival{true, 7}}) {
+    MPI_Status status{};
+    mpi.Status_set_elements_x(&status, mpi.byte, static_cast<MPI_Count>(sample.bytes));
+    mpi.Status_set_cancelled(&status, sample.cancelled ? 1 : 0);
+    mpi.status_readable &= read_arrival(status) == sample;
+  }
+}
+
+Arrival ask_arrival(const MPI_Status& status) {
+  int cancelled = 0;
+  MPI_Count bytes = 0;
+  mpi.Test_cancelled(&status, &cancelled);
+  mpi.Get_elements_x(&status, mpi.byte, &bytes);
+  return {cancelled != 0, static_cast<std::uint64_t>(bytes)};
+}
+
+}  // namespace perfloom::probe

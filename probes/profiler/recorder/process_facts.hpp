@@ -1,0 +1,12 @@
+// What the operating system knows of this rank.
+#pragma once
+
+namespace perfloom::probe {
+
+// Host, command, CPU binding and performance settings.
+void record_process_start();
+
+// CPU time since the start, peak memory and OpenMP threads.
+void record_process_end();
+
+}  // namespace perfloom::probe
