@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.21)
+project(Perfloom VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-Wall -Wextra -Wconversion)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+option(PERFLOOM_TESTS "Build the unit tests" OFF)
+
+add_subdirectory(probes)
+add_subdirectory(src)
+if(PERFLOOM_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,102 @@
+#include <unistd.h>
+
+#include <iostream>
+#include <random>
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "format/environment.hpp"
+#include "io/output.hpp"
+#include "io/spools.hpp"
+#include "launch/executable.hpp"
+#include "launch/preload.hpp"
+#include "launch/process.hpp"
+#include "model/error.hpp"
+#include "model/shell.hpp"
+#include "report/build.hpp"
+#include "report/render.hpp"
+
+namespace perfloom {
+namespace fs = std::filesystem;
+namespace {
+
+// A file, or a folder ending in '/'.
+fs::path absolute_output(const fs::path& given) {
+  std::error_code ignored;
+  const fs::path output = fs::weakly_canonical(fs::current_path() / given);
+  return fs::is_directory(output, ignored) ? output / "" : output;
+}
+
+std::string shown(const fs::path& path) {
+  const fs::path relative = path.lexically_relative(fs::current_path());
+  return (relative.empty() || *relative.begin() == ".." ? path : relative).string();
+}
+
+void explain_missing_profile(const RecordOptions& options, const fs::path& output) {
+  if (const auto program = find_static_program(options.command)) {
+    tell(
+        fmt::format("no profile was written: {} is statically linked, so the probe cannot be loaded into it. "
+                    "Link it dynamically (without -static).",
+                    *program));
+  } else {
+    tell(
+        "no profile was written, because no rank was recorded. Unless a message above gives the cause, the "
+        "command "
+        "did not reach MPI_Init, or something cleared LD_PRELOAD on the way. In that case put `perfloom "
+        "record` "
+        "right before the program: mpirun -n 4 perfloom record -- ./app");
+  }
+  if (fs::is_regular_file(output)) tell(fmt::format("{} is from an earlier run.", shown(output)));
+}
+
+void finish_job(const fs::path& spool, const ProbeSettings& settings, bool is_first, bool quiet) {
+  if (spool_in_use(spool, !settings.inside_launcher)) {
+    tell(fmt::format("some ranks have not finished. For what they have counted: perfloom report {}",
+                     shell_quoted(shown(spool))));
+    return;
+  }
+  Ensemble ensemble;
+  const std::string path =
+      shown(ensemble.runs.emplace_back(pack_spool(spool, settings.output, is_first)).path);
+  if (quiet) return;
+  std::ostringstream summary;
+  render_text(build_report(ensemble, Detail::kSummary), summary);
+  std::cerr << "\n" + summary.str() + "\n";
+  tell(fmt::format("wrote {}. For the full report: perfloom report {} -o report.html", path,
+                   shell_quoted(path)));
+}
+
+// The application has run, so trouble from here on is told but never changes the exit status.
+void tell_errors(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    tell(error.what());
+  }
+}
+
+}  // namespace
+
+void run_record(const RecordOptions& options) {
+  const long rank = format::launcher_rank();
+  ProbeSettings settings{absolute_output(options.output), options.mpi, "", rank >= 0};
+  // Inside a launcher one supervisor is enough, and a host that cannot write must not stop the job.
+  if (rank > 0) become(preload_probe(settings, options.command));
+
+  require_profilable(options.command);
+  require_profile_destination(settings.output);
+  std::random_device random;
+  settings.supervisor = fmt::format("{:08x}{:08x}", random(), random());
+  const int status = supervise(preload_probe(settings, options.command));
+
+  tell_errors([&] {
+    const std::vector<fs::path> spools = supervised_spools(settings.output, settings.supervisor);
+    if (spools.empty()) explain_missing_profile(options, settings.output);
+    for (const fs::path& spool : spools) {
+      tell_errors([&] { finish_job(spool, settings, spool == spools.front(), options.quiet); });
+    }
+  });
+  exit_like(status);
+}
+
+}  // namespace perfloom

@@ -1,0 +1,121 @@
+#include "io/debug_info.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace perfloom {
+namespace {
+
+// Without the parameter list, which would fill the report's width.
+std::string readable(const char* symbol) {
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
+                                                 : nullptr,
+      std::free);
+  if (!demangled) return symbol;
+  std::string name = demangled.get();
+  int depth = 0;
+  for (std::size_t at = name.rfind(')') + 1; at-- > 0;) {
+    depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');
+    if (depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+// Clang writes no address index, so without a hit the units are searched.
+Dwarf_Die* find_unit(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  if (unit != nullptr && dwarf_haspc(unit, address - bias) > 0) return unit;
+  for (unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    if (dwarf_haspc(unit, address - bias) > 0) break;
+  }
+  return unit;
+}
+
+// The line belongs to the innermost inlined function, so the name must too.
+const char* inlined_function(Dwarf_Die* unit, Dwarf_Addr address) {
+  Dwarf_Die* scopes = nullptr;
+  const int count = dwarf_getscopes(unit, address, &scopes);
+  const std::unique_ptr<Dwarf_Die, void (*)(void*)> owner(scopes, std::free);
+  for (Dwarf_Die& scope : std::span(scopes, static_cast<std::size_t>(std::max(count, 0)))) {
+    if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+    Dwarf_Attribute attribute;
+    const char* linkage_name = dwarf_formstring(dwarf_attr_integrate(&scope, DW_AT_linkage_name, &attribute));
+    return linkage_name != nullptr ? linkage_name : dwarf_diename(&scope);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<DebugInfo> DebugInfo::open(const std::string& path, std::string_view build_id,
+                                           std::int64_t run_start) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return nullptr;
+  if (build_id.empty() && file.st_mtime > run_start) return nullptr;
+
+  // libdw would otherwise send build ids to the servers that some distributions set here.
+  unsetenv("DEBUGINFOD_URLS");
+  static const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+                                        dwfl_offline_section_address, nullptr};
+  auto info = std::make_unique<DebugInfo>();
+  info->session_.reset(dwfl_begin(&callbacks), dwfl_end);
+  info->module_ = dwfl_report_elf(info->session_.get(), path.c_str(), path.c_str(), -1, 0, true);
+  if (info->module_ == nullptr || dwfl_report_end(info->session_.get(), nullptr, nullptr) != 0)
+    return nullptr;
+
+  Dwarf_Addr unused = 0;
+  const unsigned char* bits = nullptr;
+  dwfl_module_getelf(info->module_, &unused);
+  const int length = std::max(dwfl_module_build_id(info->module_, &bits, &unused), 0);
+  return fmt::format("{:02x}", fmt::join(bits, bits + length, "")) == build_id ? std::move(info) : nullptr;
+}
+
+SourceLocation DebugInfo::locate_call(std::uint64_t offset) const {
+  const Dwarf_Addr address = offset - 1;  // the return address may already be on the next line
+  SourceLocation location;
+  GElf_Off distance = 0;
+  GElf_Sym symbol{};
+  const char* name = dwfl_module_addrinfo(module_, address, &distance, &symbol, nullptr, nullptr, nullptr);
+  if (distance >= symbol.st_size) name = nullptr;  // in a stripped file the nearest symbol is a stranger
+
+  Dwarf_Addr bias = 0;
+  if (Dwarf_Die* unit = find_unit(module_, address, bias)) {
+    Dwarf_Line* line = dwarf_getsrc_die(unit, address - bias);
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    if (file != nullptr && dwarf_lineno(line, &location.line) == 0 && location.line > 0) location.file = file;
+    if (const char* inlined = inlined_function(unit, address - bias)) name = inlined;
+  }
+  if (name != nullptr) location.function = readable(name);
+  return location;
+}
+
+std::set<std::string> DebugInfo::unrecorded_calls() const {
+  constexpr std::array kPatterns{"MPI_*[sS]end*_c",    "MPI_*[rR]ecv*_c",     "MPI_*[gG]ather*_c",
+                                 "MPI_*[sS]catter*_c", "MPI_*[aA]lltoall*_c", "MPI_*[rR]educe_c",
+                                 "MPI_*[bB]cast_c",    "MPI_*[sS]can_c",      "MPI_Isendrecv*",
+                                 "MPI_Psend_init",     "MPI_Precv_init",      "MPI_Session_init"};
+  std::set<std::string> calls;
+  for (int index = dwfl_module_getsymtab(module_); index-- > 1;) {
+    GElf_Sym symbol{};
+    GElf_Addr unused = 0;
+    const char* name = dwfl_module_getsym_info(module_, index, &symbol, &unused, nullptr, nullptr, nullptr);
+    if (name == nullptr || symbol.st_shndx != SHN_UNDEF || !std::string_view(name).starts_with("MPI_"))
+      continue;
+    if (std::any_of(kPatterns.begin(), kPatterns.end(),
+                    [&](const char* pattern) { return fnmatch(pattern, name, 0) == 0; })) {
+      calls.insert(name);
+    }
+  }
+  return calls;
+}
+
+}  // namespace perfloom

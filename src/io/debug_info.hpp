@@ -1,0 +1,38 @@
+// What a program or library on disk says about its own code.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace perfloom {
+
+struct SourceLocation {
+  std::string function;
+  std::string file;
+  int line = 0;
+};
+
+class DebugInfo {
+ public:
+  // Null unless `path` is still the file that ran: by its build id or, without one, by being older than the
+  // run.
+  static std::unique_ptr<DebugInfo> open(const std::string& path, std::string_view build_id,
+                                         std::int64_t run_start);
+
+  // Whatever is known of the call that returns to `offset`.
+  [[nodiscard]] SourceLocation locate_call(std::uint64_t offset) const;
+
+  // The MPI-4 communication calls that it links, which the profiler does not see.
+  [[nodiscard]] std::set<std::string> unrecorded_calls() const;
+
+ private:
+  std::shared_ptr<Dwfl> session_;
+  Dwfl_Module* module_ = nullptr;
+};
+
+}  // namespace perfloom

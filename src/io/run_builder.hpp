@@ -1,0 +1,49 @@
+// Builds a Run from rank images, one at a time.
+#pragma once
+
+#include "io/rank_records.hpp"
+#include "io/site_index.hpp"
+#include "io/traffic_builder.hpp"
+#include "model/ensemble.hpp"
+
+namespace perfloom {
+
+class RunBuilder {
+ public:
+  explicit RunBuilder(SymbolTable& symbols) : sites_(symbols) {}
+
+  // Ranks must come in order.
+  void add(const RankRecords& rank);
+  Run finish();
+
+ private:
+  struct CallRow;
+  struct RegionRow {
+    std::int64_t visits = 0;
+    double seconds = 0;
+    double mpi_seconds = 0;
+  };
+
+  void learn_call_names(std::string_view names);
+  [[nodiscard]] CallId call_id(std::uint64_t stored) const;
+  void add_regions(const RankRecords& rank, std::uint64_t end_tick);
+  void add_traffic(const format::RankHeader& header, const format::Entry& entry);
+  std::vector<CallRow> merged_calls(const RankRecords& rank);
+  void add_call(const format::RankHeader& header, const CallRow& row);
+  void add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, std::int64_t calls);
+  void add_region_times(Rank rank, double wall_seconds, double mpi_seconds);
+
+  Run run_;
+  SiteIndex sites_;
+  TrafficBuilder traffic_;
+  Dictionary call_names_;
+  std::map<std::pair<RegionId, std::string>, RegionId> region_by_name_;
+
+  // These describe the rank being added.
+  std::string stored_call_names_;
+  std::vector<CallId> call_by_stored_id_;
+  std::unordered_map<std::uint32_t, RegionId> region_by_stored_id_;
+  std::map<RegionId, RegionRow> region_rows_;
+};
+
+}  // namespace perfloom

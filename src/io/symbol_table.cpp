@@ -1,0 +1,70 @@
+#include "io/symbol_table.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/rank_records.hpp"
+
+namespace perfloom {
+namespace {
+
+using Json = nlohmann::json;
+
+}  // namespace
+
+const DebugInfo* ModuleSymbols::debug_info() {
+  if (!debug_info_) debug_info_ = DebugInfo::open(path_, build_id_, run_start_);
+  return debug_info_->get();
+}
+
+SourceLocation ModuleSymbols::locate_call(std::uint64_t offset) {
+  if (const auto known = calls_.find(offset); known != calls_.end()) return known->second;
+  const DebugInfo* info = debug_info();
+  return info != nullptr ? calls_[offset] = info->locate_call(offset) : SourceLocation();
+}
+
+std::set<std::string> ModuleSymbols::unrecorded_calls() {
+  if (!unrecorded_calls_ && debug_info() != nullptr) unrecorded_calls_ = debug_info()->unrecorded_calls();
+  return unrecorded_calls_.value_or(std::set<std::string>());
+}
+
+ModuleSymbols& SymbolTable::module(std::string_view identity, std::int64_t run_start) {
+  const std::size_t split = identity.find('\0');
+  if (split == std::string_view::npos) damaged("a module has no path");
+  const std::string build_id(identity.substr(0, split));
+  const std::string path(identity.substr(split + 1));
+  // A build id names the code wherever the file lies.
+  return modules_.try_emplace(build_id.empty() ? path : build_id, path, build_id, run_start).first->second;
+}
+
+void SymbolTable::add_json(std::string_view json) {
+  try {
+    for (const Json& stored : Json::parse(json)) {
+      ModuleSymbols& symbols =
+          module(stored.at("build_id").get<std::string>() + '\0' + stored.at("path").get<std::string>(), 0);
+      symbols.unrecorded_calls_ = stored.at("unrecorded_calls").get<std::set<std::string>>();
+      for (const Json& call : stored.at("calls")) {
+        symbols.calls_[call.at("offset")] = {call.at("function"), call.at("file"), call.at("line")};
+      }
+    }
+  } catch (const Json::exception& error) {
+    damaged(std::string("its call sites do not parse: ") + error.what());
+  }
+}
+
+std::string SymbolTable::to_json() const {
+  Json stored = Json::array();
+  for (const auto& [key, symbols] : modules_) {
+    if (!symbols.unrecorded_calls_) continue;  // not found here; a later reader may have it
+    Json calls = Json::array();
+    for (const auto& [offset, at] : symbols.calls_) {
+      calls.push_back({{"offset", offset}, {"function", at.function}, {"file", at.file}, {"line", at.line}});
+    }
+    stored.push_back({{"build_id", symbols.build_id_},
+                      {"path", symbols.path_},
+                      {"unrecorded_calls", *symbols.unrecorded_calls_},
+                      {"calls", std::move(calls)}});
+  }
+  return stored.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace perfloom

@@ -1,0 +1,41 @@
+// What every reader yields and every analysis takes.
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include "model/mpi_profile.hpp"
+
+namespace perfloom {
+
+// The first alternative is "missing".
+using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+namespace metadata {
+constexpr const char* kProgram = "program";
+constexpr const char* kCommand = "command";
+constexpr const char* kMpi = "mpi";
+constexpr const char* kStart = "start";  // ISO 8601, UTC
+constexpr const char* kSettingPrefix = "env.";
+}  // namespace metadata
+
+struct Run {
+  std::string path;
+  Rank ranks = 0;         // the job's size, which may exceed the ranks recorded
+  bool complete = false;  // every rank was recorded up to MPI_Finalize
+  std::map<std::string, Value, std::less<>> metadata;
+  MpiProfile mpi;
+
+  // Empty unless the key holds text.
+  [[nodiscard]] std::string text(std::string_view key) const {
+    const auto found = metadata.find(key);
+    const auto* value = found != metadata.end() ? std::get_if<std::string>(&found->second) : nullptr;
+    return value != nullptr ? *value : "";
+  }
+};
+
+struct Ensemble {
+  std::deque<Run> runs;
+};
+
+}  // namespace perfloom

@@ -1,0 +1,44 @@
+#include "model/mpi_profile.hpp"
+
+#include <algorithm>
+
+namespace perfloom {
+
+std::optional<std::size_t> Ranks::row_of(Rank wanted) const {
+  const auto guess = static_cast<std::size_t>(wanted);
+  if (guess < rank.size() && rank[guess] == wanted) return guess;
+  const auto found = std::lower_bound(rank.begin(), rank.end(), wanted);
+  if (found == rank.end() || *found != wanted) return std::nullopt;
+  return static_cast<std::size_t>(found - rank.begin());
+}
+
+std::vector<RegionSummary> summarize_regions(const MpiProfile& profile) {
+  std::vector<RegionSummary> by_id(profile.regions.size());
+  const RegionTimes& times = profile.region_times;
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    RegionSummary& summary = by_id[times.region[row]];
+    const double seconds = times.seconds[row];
+    summary.min_seconds = summary.ranks++ == 0 ? seconds : std::min(summary.min_seconds, seconds);
+    summary.max_seconds = std::max(summary.max_seconds, seconds);
+    summary.visits += times.visits[row];
+    summary.mean_seconds += seconds;
+    summary.mean_mpi_seconds += times.mpi_seconds[row];
+  }
+
+  std::vector<std::vector<RegionId>> children(by_id.size());
+  for (RegionId id = 1; id < by_id.size(); ++id) children[profile.regions[id].parent].push_back(id);
+  std::vector<RegionSummary> ordered;
+  for (std::vector<RegionId> stack{kWholeRun}; !stack.empty();) {
+    RegionSummary summary = by_id[stack.back()];
+    summary.region = stack.back();
+    stack.pop_back();
+    stack.insert(stack.end(), children[summary.region].rbegin(), children[summary.region].rend());
+    if (summary.ranks == 0) continue;
+    summary.mean_seconds /= static_cast<double>(summary.ranks);
+    summary.mean_mpi_seconds /= static_cast<double>(summary.ranks);
+    ordered.push_back(summary);
+  }
+  return ordered;
+}
+
+}  // namespace perfloom

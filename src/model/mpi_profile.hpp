@@ -1,0 +1,131 @@
+// One run's MPI measurements, in columns. Times are seconds, sizes bytes, ranks those of MPI_COMM_WORLD.
+#pragma once
+
+#include <set>
+
+#include "model/column.hpp"
+
+namespace perfloom {
+
+using Rank = std::int32_t;
+using CallId = std::uint32_t;
+using SiteId = std::uint32_t;
+using RegionId = std::uint32_t;
+
+struct CallType {
+  std::string name;
+  std::string kind;  // point_to_point, completion, collective, communicator, one_sided, io or control
+};
+
+struct Site {
+  std::string label;  // file:line, or module+offset without debug information; unique within the run
+  std::string function;
+  std::string file;  // as the compiler knew it; empty without debug information
+};
+
+constexpr RegionId kWholeRun = 0;
+
+struct Region {
+  std::string name;
+  std::string path;
+  RegionId parent;  // always a smaller id
+};
+
+// One row for each rank that was recorded, in rank order.
+struct Ranks {
+  std::vector<Rank> rank;
+  std::vector<Dictionary::Id> host;
+  Column<Dictionary::Id> binding;
+  std::vector<double> wall_seconds;
+  std::vector<double> mpi_seconds;
+  Column<double> user_seconds;
+  Column<double> system_seconds;
+  Column<double> overhead_seconds;  // the profiler's own, estimated
+  Column<std::int64_t> max_rss_bytes;
+  Column<std::int64_t> openmp_threads;
+  Column<Dictionary::Id> last_call;
+  std::vector<bool> finished;
+
+  [[nodiscard]] std::size_t size() const { return rank.size(); }
+  [[nodiscard]] std::optional<std::size_t> row_of(Rank wanted) const;
+};
+
+// One row for each rank, region, call, site, peer and size. Rows of a rank are adjacent.
+struct Calls {
+  std::vector<Rank> rank;
+  std::vector<RegionId> region;
+  std::vector<CallId> call;
+  std::vector<SiteId> site;
+  Column<Rank> peer;
+  Column<double> bytes;  // the mean, where sizes were merged
+  std::vector<std::int64_t> count;
+  Column<std::int64_t> total_bytes;
+  std::vector<double> seconds;
+  Column<double> min_seconds;
+  Column<double> max_seconds;
+
+  [[nodiscard]] std::size_t size() const { return rank.size(); }
+};
+
+// Point-to-point totals by ordered pair. A side is missing where its rank could not tell.
+struct Traffic {
+  std::vector<Rank> source;
+  std::vector<Rank> dest;
+  Column<std::int64_t> messages;
+  Column<std::int64_t> bytes;
+  Column<std::int64_t> received_messages;
+  Column<std::int64_t> received_bytes;
+
+  [[nodiscard]] std::size_t size() const { return source.size(); }
+};
+
+// One row for each rank and region that it entered. Figures include the region's children.
+struct RegionTimes {
+  std::vector<Rank> rank;
+  std::vector<RegionId> region;
+  std::vector<std::int64_t> visits;
+  std::vector<double> seconds;
+  std::vector<double> mpi_seconds;
+
+  [[nodiscard]] std::size_t size() const { return rank.size(); }
+};
+
+// What a reader of the figures must be told.
+struct Caveats {
+  bool sizes_merged = false;
+  bool peers_merged = false;
+  bool regions_dropped = false;
+  bool concurrent_threads = false;
+  std::vector<Rank> stopped_early;
+  std::set<std::string> unrecorded_calls;  // linked by the program, unknown to the profiler
+};
+
+struct MpiProfile {
+  Dictionary hosts;
+  Dictionary texts;
+  std::vector<CallType> call_types;
+  std::vector<Site> sites;
+  std::vector<Region> regions{{"(whole run)", "(whole run)", kWholeRun}};
+
+  Ranks ranks;
+  Calls calls;
+  Traffic traffic;
+  RegionTimes region_times;
+  Caveats caveats;
+};
+
+// A region's figures over the ranks that entered it.
+struct RegionSummary {
+  RegionId region = kWholeRun;
+  std::int64_t ranks = 0;
+  std::int64_t visits = 0;
+  double mean_seconds = 0;
+  double min_seconds = 0;
+  double max_seconds = 0;
+  double mean_mpi_seconds = 0;
+};
+
+// Parents come before their children, and siblings in order of first appearance.
+std::vector<RegionSummary> summarize_regions(const MpiProfile& profile);
+
+}  // namespace perfloom

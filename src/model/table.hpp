@@ -1,0 +1,43 @@
+// A view of an Ensemble as rows and columns. It copies no data, so the Ensemble must outlive it.
+#pragma once
+
+#include <functional>
+
+#include "model/ensemble.hpp"
+
+namespace perfloom {
+
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
+
+class Table {
+ public:
+  struct Row {
+    std::uint32_t run;
+    std::uint32_t index;
+  };
+  struct Field {
+    std::string name;
+    std::function<Cell(Row)> cell;
+    bool by_default = true;
+  };
+
+  Table(std::vector<Field> fields, std::vector<Row> rows);
+
+  // `condition` is "COLUMN OP VALUE", with OP one of = == != < <= > >=.
+  void keep_where(std::string_view condition);
+  // Stable, missing values last. A key is a column's name, followed by ":desc" for descending order.
+  void sort_by(const std::vector<std::string>& keys);
+  void show_only(const std::vector<std::string>& names);
+
+  [[nodiscard]] const std::vector<Field>& shown() const { return shown_; }
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+
+ private:
+  [[nodiscard]] const Field& field(std::string_view name) const;
+
+  std::vector<Field> fields_;
+  std::vector<Field> shown_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace perfloom

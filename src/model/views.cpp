@@ -1,0 +1,202 @@
+#include "model/views.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "model/error.hpp"
+
+namespace perfloom {
+namespace {
+
+Cell to_cell(std::int64_t value) { return value; }
+Cell to_cell(std::int32_t value) { return std::int64_t{value}; }
+Cell to_cell(double value) { return value; }
+Cell to_cell(bool value) { return value ? "true" : "false"; }
+Cell to_cell(std::monostate missing) { return missing; }
+Cell to_cell(const std::string& text) { return text.empty() ? Cell() : Cell(std::string_view(text)); }
+template <class T>
+Cell to_cell(const std::optional<T>& value) {
+  return value ? to_cell(*value) : Cell();
+}
+
+Cell text_cell(const Dictionary& texts, std::optional<Dictionary::Id> id) {
+  return id ? to_cell(texts[*id]) : Cell();
+}
+
+class ViewBuilder {
+ public:
+  // `row_count` gives the number of rows for the run at an index.
+  ViewBuilder(const Ensemble& ensemble, const std::function<std::size_t(std::size_t)>& row_count)
+      : ensemble_(ensemble) {
+    for (std::uint32_t run = 0; run < ensemble.runs.size(); ++run) {
+      const std::size_t rows = row_count(run);
+      for (std::uint32_t index = 0; index < rows; ++index) rows_.push_back({run, index});
+    }
+    of_run("run", [](const Run& run) { return to_cell(run.path); });
+  }
+
+  void field(std::string name, std::function<Cell(Table::Row)> cell, bool by_default = true) {
+    const auto same_name = [&](const Table::Field& other) { return other.name == name; };
+    if (std::any_of(fields_.begin(), fields_.end(), same_name)) return;
+    fields_.push_back({std::move(name), std::move(cell), by_default});
+  }
+
+  template <class Get>
+  void of_run(std::string name, Get get, bool by_default = true) {
+    field(
+        std::move(name), [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); },
+        by_default);
+  }
+
+  template <class Get>
+  void computed(std::string name, Get get, bool by_default = true) {
+    field(
+        std::move(name),
+        [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run].mpi, row.index); },
+        by_default);
+  }
+
+  template <class Part, class Values>
+  void column(std::string name, Part MpiProfile::*part, Values Part::*values) {
+    computed(std::move(name),
+             [=](const MpiProfile& mpi, std::size_t row) { return to_cell((mpi.*part.*values)[row]); });
+  }
+
+  // Every view offers the runs' own columns; only the runs view shows them unasked.
+  Table finish(bool show_run_columns = false) {
+    of_run(
+        "ranks", [](const Run& run) { return to_cell(run.ranks); }, show_run_columns);
+    of_run(
+        "complete", [](const Run& run) { return to_cell(run.complete); }, show_run_columns);
+    std::set<std::string> keys;
+    for (const Run& run : ensemble_.runs) {
+      for (const auto& item : run.metadata) keys.insert(item.first);
+    }
+    for (const std::string& key : keys) {
+      const auto get = [key](const Run& run) {
+        const auto found = run.metadata.find(key);
+        if (found == run.metadata.end()) return Cell();
+        return std::visit([](const auto& value) { return to_cell(value); }, found->second);
+      };
+      of_run(key, get, show_run_columns);
+    }
+    return {std::move(fields_), std::move(rows_)};
+  }
+
+ private:
+  const Ensemble& ensemble_;
+  std::vector<Table::Field> fields_;
+  std::vector<Table::Row> rows_;
+};
+
+template <class Part>
+ViewBuilder over(const Ensemble& ensemble, Part MpiProfile::*part) {
+  return {ensemble, [&](std::size_t run) { return (ensemble.runs[run].mpi.*part).size(); }};
+}
+
+Table ranks_view(const Ensemble& ensemble) {
+  constexpr auto kRanks = &MpiProfile::ranks;
+  ViewBuilder view = over(ensemble, kRanks);
+  view.column("rank", kRanks, &Ranks::rank);
+  view.computed("host", [](auto& mpi, auto row) { return text_cell(mpi.hosts, mpi.ranks.host[row]); });
+  view.column("wall_seconds", kRanks, &Ranks::wall_seconds);
+  view.column("mpi_seconds", kRanks, &Ranks::mpi_seconds);
+  view.column("max_rss_bytes", kRanks, &Ranks::max_rss_bytes);
+  view.computed("last_call",
+                [](auto& mpi, auto row) { return text_cell(mpi.texts, mpi.ranks.last_call[row]); });
+  view.column("user_seconds", kRanks, &Ranks::user_seconds);
+  view.column("system_seconds", kRanks, &Ranks::system_seconds);
+  view.computed("binding", [](auto& mpi, auto row) { return text_cell(mpi.texts, mpi.ranks.binding[row]); });
+  view.column("openmp_threads", kRanks, &Ranks::openmp_threads);
+  view.column("overhead_seconds", kRanks, &Ranks::overhead_seconds);
+  return view.finish();
+}
+
+Table calls_view(const Ensemble& ensemble) {
+  constexpr auto kCalls = &MpiProfile::calls;
+  ViewBuilder view = over(ensemble, kCalls);
+  view.column("rank", kCalls, &Calls::rank);
+  view.computed("region", [](auto& mpi, auto row) {
+    return mpi.calls.region[row] == kWholeRun ? Cell() : to_cell(mpi.regions[mpi.calls.region[row]].path);
+  });
+  view.computed("call",
+                [](auto& mpi, auto row) { return to_cell(mpi.call_types[mpi.calls.call[row]].name); });
+  view.computed("site", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].label); });
+  view.column("peer", kCalls, &Calls::peer);
+  view.column("bytes", kCalls, &Calls::bytes);
+  view.column("count", kCalls, &Calls::count);
+  view.column("total_bytes", kCalls, &Calls::total_bytes);
+  view.column("seconds", kCalls, &Calls::seconds);
+  view.column("min_seconds", kCalls, &Calls::min_seconds);
+  view.column("max_seconds", kCalls, &Calls::max_seconds);
+  view.computed(
+      "kind", [](auto& mpi, auto row) { return to_cell(mpi.call_types[mpi.calls.call[row]].kind); }, false);
+  view.computed(
+      "function", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].function); },
+      false);
+  view.computed(
+      "file", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].file); }, false);
+  return view.finish();
+}
+
+Table traffic_view(const Ensemble& ensemble) {
+  constexpr auto kTraffic = &MpiProfile::traffic;
+  ViewBuilder view = over(ensemble, kTraffic);
+  view.column("source", kTraffic, &Traffic::source);
+  view.column("dest", kTraffic, &Traffic::dest);
+  view.column("messages", kTraffic, &Traffic::messages);
+  view.column("bytes", kTraffic, &Traffic::bytes);
+  view.column("received_messages", kTraffic, &Traffic::received_messages);
+  view.column("received_bytes", kTraffic, &Traffic::received_bytes);
+  return view.finish();
+}
+
+Table regions_by_rank_view(const Ensemble& ensemble) {
+  constexpr auto kTimes = &MpiProfile::region_times;
+  ViewBuilder view = over(ensemble, kTimes);
+  view.computed("path",
+                [](auto& mpi, auto row) { return to_cell(mpi.regions[mpi.region_times.region[row]].path); });
+  view.computed("region",
+                [](auto& mpi, auto row) { return to_cell(mpi.regions[mpi.region_times.region[row]].name); });
+  view.column("rank", kTimes, &RegionTimes::rank);
+  view.column("visits", kTimes, &RegionTimes::visits);
+  view.column("seconds", kTimes, &RegionTimes::seconds);
+  view.column("mpi_seconds", kTimes, &RegionTimes::mpi_seconds);
+  return view.finish();
+}
+
+Table regions_view(const Ensemble& ensemble) {
+  const auto summaries = std::make_shared<std::vector<std::vector<RegionSummary>>>();
+  for (const Run& run : ensemble.runs) summaries->push_back(summarize_regions(run.mpi));
+  ViewBuilder view(ensemble, [&](std::size_t run) { return (*summaries)[run].size(); });
+  const auto name = [&](const char* column, std::string Region::*text) {
+    view.field(column, [=, &runs = ensemble.runs](Table::Row row) {
+      return to_cell(runs[row.run].mpi.regions[(*summaries)[row.run][row.index].region].*text);
+    });
+  };
+  const auto metric = [&](const char* column, auto RegionSummary::*value) {
+    view.field(column, [=](Table::Row row) { return to_cell((*summaries)[row.run][row.index].*value); });
+  };
+  name("path", &Region::path);
+  name("region", &Region::name);
+  metric("visits", &RegionSummary::visits);
+  metric("seconds", &RegionSummary::mean_seconds);
+  metric("min_seconds", &RegionSummary::min_seconds);
+  metric("max_seconds", &RegionSummary::max_seconds);
+  metric("mpi_seconds", &RegionSummary::mean_mpi_seconds);
+  return view.finish();
+}
+
+}  // namespace
+
+Table make_view(const Ensemble& ensemble, std::string_view name, bool per_rank) {
+  if (name == "regions") return per_rank ? regions_by_rank_view(ensemble) : regions_view(ensemble);
+  if (name == "runs") return ViewBuilder(ensemble, [](std::size_t /*run*/) { return 1; }).finish(true);
+  if (name == "ranks") return ranks_view(ensemble);
+  if (name == "calls") return calls_view(ensemble);
+  if (name == "traffic") return traffic_view(ensemble);
+  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls or traffic.", name);
+}
+
+}  // namespace perfloom

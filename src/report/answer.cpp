@@ -1,0 +1,130 @@
+// The report's opening in plain words.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/sections.hpp"
+#include "report/units.hpp"
+
+namespace perfloom {
+namespace {
+
+constexpr double kHealthyEfficiency = 0.95;
+
+std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
+std::string share(double value) { return format_number(value, Unit::kShare); }
+
+std::string main_loss(const Balance& balance, const Efficiency& efficiency) {
+  const Spread& outside = balance.outside_mpi;
+  if (efficiency.parallel >= kHealthyEfficiency) {
+    return "Little is lost to MPI or to imbalance, so any large gain lies in the code outside MPI.";
+  }
+  const double uneven = outside.max - outside.mean;
+  const double in_mpi = balance.wall_seconds - outside.max;
+  if (uneven > in_mpi) {
+    return fmt::format(
+        "The main loss is load imbalance: rank {} spends {} outside MPI, and rank {} only {}. "
+        "Even work could save about {} ({} of the run).",
+        outside.max_rank, seconds(outside.max), outside.min_rank, seconds(outside.min), seconds(uneven),
+        share(uneven / balance.wall_seconds));
+  }
+  return fmt::format(
+      "The main loss is in MPI itself: even the busiest rank, {}, spends only {} of the run outside it. "
+      "The other {} go to moving data or to ranks waiting for each other in turn.",
+      outside.max_rank, share(efficiency.communication), seconds(in_mpi));
+}
+
+std::string top_site(const RunContext& context) {
+  const CallGroup& top = context.by_site.front();
+  const Site& site = context.site(top);
+  return fmt::format("The costliest call is {} at {}{}, with {} of all MPI time.", context.call_name(top),
+                     site.label, site.function.empty() ? "" : " in " + site.function,
+                     share(context.share_of_mpi(top.seconds)));
+}
+
+std::vector<std::pair<Rank, Rank>> missing_ranks(const Run& run) {
+  std::vector<std::pair<Rank, Rank>> gaps;
+  Rank expected = 0;
+  for (const Rank rank : run.mpi.ranks.rank) {
+    if (rank > expected) gaps.emplace_back(expected, rank - 1);
+    expected = rank + 1;
+  }
+  if (expected < run.ranks) gaps.emplace_back(expected, run.ranks - 1);
+  return gaps;
+}
+
+std::string unfinished_ranks(const MpiProfile& mpi) {
+  std::map<std::string, std::vector<Rank>> by_place;
+  for (std::size_t row = 0; row < mpi.ranks.size(); ++row) {
+    const Rank rank = mpi.ranks.rank[row];
+    const auto& stopped = mpi.caveats.stopped_early;
+    if (mpi.ranks.finished[row] || std::binary_search(stopped.begin(), stopped.end(), rank)) continue;
+    const auto call = mpi.ranks.last_call[row];
+    by_place[call ? "in " + mpi.texts[*call] : "outside MPI"].push_back(rank);
+  }
+  std::string text;
+  for (const auto& [place, ranks] : by_place)
+    text += fmt::format("{}{} {}", text.empty() ? "" : "; ", rank_list(ranks), place);
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> answer(const RunContext& context) {
+  const Run& run = context.run;
+  const Balance& balance = context.balance;
+  std::vector<std::string> sentences{
+      fmt::format("{} {} {} on {} and spent {} of {} time in MPI.", run.text(metadata::kProgram),
+                  run.complete ? "ran for" : "was recorded for", seconds(balance.wall_seconds),
+                  counted(static_cast<std::int64_t>(run.mpi.ranks.size()), "rank"),
+                  share(balance.mpi_fraction), run.complete ? "its" : "that")};
+  if (balance.efficiency && run.ranks > 1) sentences.push_back(main_loss(balance, *balance.efficiency));
+  if (!context.by_site.empty()) sentences.push_back(top_site(context));
+  return sentences;
+}
+
+std::vector<std::string> warnings(const Run& run) {
+  const Caveats& caveats = run.mpi.caveats;
+  std::vector<std::string> lines;
+  if (!run.complete) lines.emplace_back("The profile is incomplete, so it gives no efficiencies.");
+  if (const std::string unfinished = unfinished_ranks(run.mpi); !unfinished.empty()) {
+    lines.push_back(
+        fmt::format("Not all ranks reached MPI_Finalize. Last seen: {}. Their times end at their last "
+                    "step into or out of MPI.",
+                    unfinished));
+  }
+  if (const auto missing = missing_ranks(run); !missing.empty()) {
+    lines.push_back(fmt::format(
+        "Nothing was recorded of {}: the probe did not load there, or could not write.", rank_list(missing)));
+  }
+  if (!caveats.stopped_early.empty()) {
+    lines.push_back(fmt::format("Recording stopped early on {}, for lack of disk space or memory.",
+                                rank_list(caveats.stopped_early)));
+  }
+  if (!caveats.unrecorded_calls.empty()) {
+    lines.push_back(
+        fmt::format("The program links {}, such as {}, which the profiler does not see. If it makes them, "
+                    "their time counts as outside MPI and their messages are missing.",
+                    counted(static_cast<std::int64_t>(caveats.unrecorded_calls.size()), "MPI-4 call"),
+                    *caveats.unrecorded_calls.begin()));
+  }
+  if (caveats.sizes_merged) {
+    lines.emplace_back(
+        "There were too many different message sizes, so some are merged into ranges and shown as "
+        "their mean. Counts and total bytes are exact.");
+  }
+  if (caveats.peers_merged) {
+    lines.emplace_back(
+        "Some ranks had too many peers to keep apart, so their side of the traffic matrix is left empty.");
+  }
+  if (caveats.regions_dropped)
+    lines.emplace_back("There were too many regions; the rest count towards their parents.");
+  if (caveats.concurrent_threads) {
+    lines.emplace_back(
+        "Several threads of a rank called MPI. A rank's MPI time is that of its busiest thread; "
+        "the times of calls add up all threads.");
+  }
+  return lines;
+}
+
+}  // namespace perfloom

@@ -1,0 +1,95 @@
+// All of the report's JSON, in one file because the library is slow to compile.
+#include "report/json.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "report/render.hpp"
+#include "report/units.hpp"
+
+namespace perfloom {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json value_json(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return Json();
+        } else {
+          return Json(held);
+        }
+      },
+      value);
+}
+
+Json table_json(const DataTable& table) {
+  Json rows = Json::array();
+  for (const std::vector<Value>& cells : table.rows) {
+    Json& row = rows.emplace_back();
+    for (std::size_t index = 0; index < cells.size(); ++index)
+      row[table.columns[index].key] = value_json(cells[index]);
+  }
+  return {{"total_rows", table.total_rows}, {"rows", std::move(rows)}};
+}
+
+Json chart_json(const Chart& chart) {
+  constexpr std::array kKinds{"bars", "columns", "steps", "heatmap"};
+  double largest = 0;
+  for (const Chart::Series& series : chart.series) {
+    for (const double value : series.values) largest = std::fmax(largest, value);
+  }
+  const Scale scale = scale_for(largest, chart.unit);
+  Json all_series = Json::array();
+  for (Chart::Series series : chart.series) {
+    for (double& value : series.values) value /= scale.divisor;
+    all_series.push_back({{"name", series.name}, {"values", series.values}});
+  }
+  Json size_ticks = Json::array();
+  for (double size = 1; !chart.sizes.empty() && size <= 4 * chart.sizes.back(); size *= 4) {
+    const Scale multiple = scale_for(size, Unit::kBytes);
+    size_ticks.push_back(
+        {{"size", size},
+         {"label", format_number(size / multiple.divisor, Unit::kCount) + std::string(multiple.suffix)}});
+  }
+  return {{"kind", kKinds.at(static_cast<std::size_t>(chart.kind))},
+          {"xTitle", chart.x_title},
+          {"yTitle", chart.y_title},
+          {"valueTitle", chart.value_title},
+          {"suffix", scale.suffix},
+          {"labels", chart.labels},
+          {"sizes", chart.sizes},
+          {"sizeTicks", std::move(size_ticks)},
+          {"series", std::move(all_series)}};
+}
+
+}  // namespace
+
+std::string figure_json(const Figure& figure) {
+  Json charts = Json::array();
+  for (const Chart& chart : figure) charts.push_back(chart_json(chart));
+  return dump(charts, -1);
+}
+
+void render_json(const Document& document, std::ostream& out) {
+  Json json{{"version", 1}};
+  for (const auto& [key, value] : document.headline) {
+    json[key] = std::holds_alternative<bool>(value) ? Json(std::get<bool>(value))
+                                                    : value_json(std::get<Value>(value));
+  }
+  json["answer"] = document.answer;
+  json["warnings"] = document.warnings;
+  for (const Section& section : document.sections) {
+    Json& entry = json["sections"][section.key] = {{"title", section.title}, {"note", section.lead}};
+    for (const Fact& fact : section.facts) entry["facts"][fact.label] = fact.text;
+    for (const DataTable& table : section.tables) entry["tables"][table.key] = table_json(table);
+  }
+  out << dump(json, 2) << '\n';
+}
+
+}  // namespace perfloom

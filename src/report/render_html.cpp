@@ -1,0 +1,140 @@
+// Text and tables are plain HTML; web/report.js adds sorting and draws the charts.
+#include <fmt/core.h>
+
+#include "report/assets.hpp"
+#include "report/json.hpp"
+#include "report/render.hpp"
+#include "report/units.hpp"
+
+namespace perfloom {
+namespace {
+
+std::string escaped(std::string_view text) {
+  std::string html;
+  for (const char c : text) {
+    switch (c) {
+      case '&': html += "&amp;"; break;
+      case '<': html += "&lt;"; break;
+      case '>': html += "&gt;"; break;
+      case '"': html += "&quot;"; break;
+      default: html += c;
+    }
+  }
+  return html;
+}
+
+// Inside <script>, "</script>" or "<!--" in a name would end or derail the element.
+std::string script_safe(std::string_view json) {
+  std::string safe;
+  for (const char c : json) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  return safe;
+}
+
+const char* class_of(Unit unit) {
+  if (is_numeric(unit)) return "number";
+  return unit == Unit::kCode ? "code" : "text";
+}
+
+void write_cell(const Value& value, Unit unit, std::ostream& out) {
+  out << "<td class=" << class_of(unit);
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) out << fmt::format(" data-value={}", *whole);
+  if (const auto* real = std::get_if<double>(&value)) {
+    out << fmt::format(" data-value={}", *real);
+    if (unit == Unit::kShare) out << fmt::format(" style=--share:{:.1f}%", 100 * *real);
+  }
+  out << '>' << escaped(format_value(value, unit)) << "</td>";
+}
+
+void write_table(const DataTable& table, std::ostream& out) {
+  out << "<div class=table><div class=scroll><table><thead><tr>";
+  for (const DataTable::Column& column : table.columns) {
+    out << fmt::format("<th scope=col class={}><button>{}</button></th>", class_of(column.unit),
+                       escaped(column.title));
+  }
+  out << "</tr></thead><tbody>\n";
+  for (const std::vector<Value>& row : table.rows) {
+    out << "<tr>";
+    for (std::size_t index = 0; index < row.size(); ++index)
+      write_cell(row[index], table.columns[index].unit, out);
+    out << "</tr>\n";
+  }
+  out << "</tbody></table></div></div>\n";
+  if (table.total_rows > table.rows.size()) {
+    out << fmt::format(
+        "<p class=lead>These are the first {} of {}. <code>perfloom table</code> gives all the data.</p>\n",
+        format_number(static_cast<double>(table.rows.size()), Unit::kCount),
+        counted(static_cast<std::int64_t>(table.total_rows), "row"));
+  }
+}
+
+void write_figure(const Figure& figure, std::ostream& out) {
+  out << "<figure><div class=tabs>";
+  for (const Chart& chart : figure) {
+    if (figure.size() > 1) out << "<button>" << escaped(chart.tab) << "</button>";
+  }
+  out << "</div><div class=chart></div><script type=application/json>" << script_safe(figure_json(figure))
+      << "</script></figure>\n";
+}
+
+void write_section(const Section& section, std::ostream& out) {
+  const bool has_data = !section.figures.empty() || !section.facts.empty() || !section.tables.empty();
+  out << fmt::format("<section id={}{}><h2>{}</h2>", section.key, has_data ? "" : " class=empty",
+                     escaped(section.title));
+  if (!section.lead.empty()) out << "<p class=lead>" << escaped(section.lead) << "</p>\n";
+  for (const Figure& figure : section.figures) write_figure(figure, out);
+  if (!section.facts.empty()) {
+    out << "<dl>";
+    for (const Fact& fact : section.facts)
+      out << fmt::format("<dt>{}</dt><dd>{}</dd>", escaped(fact.label), escaped(fact.text));
+    out << "</dl>";
+  }
+  for (const DataTable& table : section.tables) write_table(table, out);
+  out << "</section>\n";
+}
+
+const char* grade(double share) {
+  if (share >= 0.9) return "good";
+  return share >= 0.7 ? "fair" : "poor";
+}
+
+void write_opening(const Document& document, std::ostream& out) {
+  out << fmt::format("<header id=summary><h1>{}</h1><p class=subtitle>{}</p><div class=answer>",
+                     escaped(document.title), escaped(document.subtitle));
+  for (const std::string& sentence : document.answer) out << "<p>" << escaped(sentence) << "</p>";
+  out << "</div>";
+  for (const std::string& warning : document.warnings)
+    out << "<p class=warning>" << escaped(warning) << "</p>";
+  out << "<div class=gauges>";
+  for (const Gauge& gauge : document.gauges) {
+    out << fmt::format(
+        "<div class=\"gauge {}\" "
+        "style=--share:{:.1f}%><span>{}</span><strong>{}</strong><i></i><small>{}</small></div>",
+        grade(gauge.share), 100 * gauge.share, escaped(gauge.label),
+        escaped(format_number(gauge.share, Unit::kShare)), escaped(gauge.meaning));
+  }
+  out << "</div><p class=lead>" << escaped(document.footer) << "</p></header>\n";
+}
+
+}  // namespace
+
+void render_html(const Document& document, std::ostream& out) {
+  out << "<!doctype html>\n<html lang=en><head><meta charset=utf-8>"
+         "<meta name=viewport content=\"width=device-width, initial-scale=1\">"
+         "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; script-src 'unsafe-inline'; "
+         "style-src 'unsafe-inline'; img-src data: blob:\"><link rel=icon href=data:,>"
+      << "<title>" << escaped(document.title) << " · Perfloom</title><style>" << perfloom_report_css
+      << "</style></head><body>\n<nav><b>Perfloom</b><a href=#summary>Summary</a>";
+  bool has_charts = false;
+  for (const Section& section : document.sections) {
+    out << fmt::format("<a href=#{}>{}</a>", section.key, escaped(section.title));
+    has_charts |= !section.figures.empty();
+  }
+  out << "</nav>\n<main>";
+  write_opening(document, out);
+  for (const Section& section : document.sections) write_section(section, out);
+  out << "</main>\n";
+  if (has_charts) out << "<script>" << perfloom_plotly_js << "</script>\n";
+  out << "<script>" << perfloom_report_js << "</script>\n</body></html>\n";
+}
+
+}  // namespace perfloom

@@ -1,0 +1,30 @@
+// Numbers as people read them: three digits, and powers of 1024 for bytes.
+#pragma once
+
+#include "report/document.hpp"
+
+namespace perfloom {
+
+struct Scale {
+  double divisor;
+  std::string_view suffix;
+};
+
+// The multiple of `unit` that suits numbers of this size.
+Scale scale_for(double magnitude, Unit unit);
+
+std::string format_number(double number, Unit unit);
+
+// Empty for a missing value.
+std::string format_value(const Value& value, Unit unit);
+
+// "1 rank", "2 ranks".
+std::string counted(std::int64_t count, std::string_view noun);
+
+// "rank 3", "ranks 0-2, 7", cut after a few ranges. `ranges` holds first and last ranks, in order.
+std::string rank_list(const std::vector<std::pair<Rank, Rank>>& ranges);
+std::string rank_list(const std::vector<Rank>& ranks);
+
+inline bool is_numeric(Unit unit) { return unit != Unit::kText && unit != Unit::kCode; }
+
+}  // namespace perfloom
