@@ -39,8 +39,8 @@ class ThreadRecorder {
     ++entry.count;
     entry.total_bytes += payload.bytes;
     entry.total_ticks += ticks;
-    entry.min_ticks = std::min(entry.min_ticks, ticks);
-    entry.max_ticks = std::max(entry.max_ticks, ticks);
+    if (ticks < entry.min_ticks) entry.min_ticks = ticks;  // a branch, since stores queue behind MPI's
+    if (ticks > entry.max_ticks) entry.max_ticks = ticks;
   }
 
   // Counts traffic that is not a call of its own.

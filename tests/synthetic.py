@@ -1,0 +1,68 @@
+"""Writes spools from docs/profile-format.md alone, for runs that one small machine cannot make."""
+
+import struct
+from pathlib import Path
+
+CALLS = {
+    "MPI_Send": "point_to_point",
+    "MPI_Recv": "point_to_point",
+    "MPI_Waitall": "completion",
+    "MPI_Allreduce": "collective",
+}
+FLAGS = {"MPI_Send": 1 | 2, "MPI_Recv": 1 | 4, "MPI_Waitall": 0, "MPI_Allreduce": 1}
+TICKS = 10**9
+
+
+def text_record(kind, fields, text):
+    record = struct.pack("<B3xI", kind, len(text)) + fields + text
+    return record + bytes(-len(record) % 64)
+
+
+def fact(name, value):
+    return text_record(2, b"", f"{name}\0{value}".encode(errors="surrogateescape"))
+
+
+def entry(call, count, seconds, peer=-1, size=0, region=0):
+    number = list(CALLS).index(call) + 1
+    ticks = round(seconds * TICKS)
+    key = struct.pack("<BBHiQQ", 1, FLAGS[call], number, peer, region << 48 | 0x1000 + number, size)
+    return key + struct.pack("<5Q", count, count * size, ticks, ticks // count, -(-ticks // count))
+
+
+def region(number, name, seconds):
+    return text_record(5, struct.pack("<IIQQQ", number, 0, 1, round(seconds * TICKS), 0), name.encode())
+
+
+def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27):
+    body = b"".join(
+        [
+            fact("calls", "".join(f"{name} {kind}\n" for name, kind in CALLS.items())),
+            fact("host", host),
+            fact("mpi", "Generated"),
+            fact("command", f"{program}\0"),
+            text_record(3, struct.pack("<3Q", 0, 0, 2**20), b"ab\0/gone/app"),
+            *records,
+        ]
+    )
+    header = struct.pack("<8sIIiiQ", b"PLRANK\r\n", 1, 1, rank, ranks, 128 + len(body))
+    header += struct.pack("<ddQQ", TICKS, 20, 0, round(wall * TICKS))
+    header += struct.pack("<6q16x", 1_800_000_000, 1, round(wall * 9e5), round(wall * 1e5), memory, 1)
+    Path(spool).mkdir(exist_ok=True)
+    Path(spool, f"rank-{rank}").write_bytes(header + body)
+
+
+def write_stencil(spool, side):
+    """side**3 ranks with 26 neighbours each, 32 to a host; rank 5 is the busiest."""
+    ranks = side**3
+    steps = [(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1) if x or y or z]
+    for rank in range(ranks):
+        records = [entry("MPI_Waitall", 100, 0.1 if rank == 5 else 2 + rank % 7 / 5)]
+        records.append(entry("MPI_Allreduce", 100, 0.5, size=8))
+        for step in steps:
+            peer = sum((rank // side**axis + move) % side * side**axis for axis, move in enumerate(step))
+            size = 8 * 64 ** step.count(0)
+            records += [
+                entry(call, 100, 0.001 + size * 1e-6, peer, size) for call in ("MPI_Send", "MPI_Recv")
+            ]
+        write_rank(spool, rank, ranks, 10, records, f"node{rank // 32:04}", memory=2**27 + rank % 11 * 2**22)
+    return spool

@@ -1,0 +1,105 @@
+"""The HTML report in a real browser."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import perfloom, record
+from playwright.sync_api import sync_playwright
+from synthetic import entry, region, write_rank, write_stencil
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a profile's report. The test fails on any console error or request."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    trouble = []
+    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error.message))
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)
+    )
+
+    def open_report(profile):
+        perfloom("report", profile, "-o", "report.html")
+        # The content itself, because a sandboxed Chromium cannot read temporary folders.
+        page.set_content(Path("report.html").read_text(errors="replace"))
+        return page
+
+    yield open_report
+    page.close()
+    assert trouble == []
+
+
+def assert_every_chart_draws(page, figures):
+    assert page.locator("figure").count() == figures
+    for figure in page.locator("figure").all():
+        for tab in figure.locator(".tabs button").all() or [None]:
+            if tab:
+                tab.click()
+            figure.locator(".bars path, .scatterlayer path, .heatmaplayer image").first.wait_for(
+                state="attached"
+            )
+
+
+def column(page, section, index):
+    return page.locator(f"#{section} tbody td:nth-child({index})").all_text_contents()
+
+
+def test_a_real_run(openmpi, show):
+    record(*openmpi.launcher(3), openmpi.build("point_to_point.c"))
+    page = show("run.perfloom")
+    assert "on 3 ranks and spent" in page.inner_text(".answer")
+    assert page.locator(".gauge").count() == 3
+    assert all(site.startswith("point_to_point.c:") for site in column(page, "sites", 2))
+    assert_every_chart_draws(page, 5)
+    assert [section.get_attribute("id") for section in page.locator("section.empty").all()] == [
+        "regions",
+        "counters",
+    ]
+
+
+def test_many_ranks_sort_filter_and_expand(show):
+    page = show(write_stencil("big.spool", 11))
+    assert_every_chart_draws(page, 7)
+    assert "blocks of 6" in page.inner_text("#topology .chart")
+    assert column(page, "ranks", 1)[0] == "5"
+
+    page.click("#sizes th:has-text('Size')")
+    assert column(page, "sizes", 2) == ["32,768 B"] * 2 + ["512 B"] * 2 + ["8 B"] * 3 + [""]
+    page.click("#sizes th:has-text('Size')")
+    assert column(page, "sizes", 2) == ["8 B"] * 3 + ["512 B"] * 2 + ["32,768 B"] * 2 + [""]
+
+    assert len(column(page, "node_memory", 1)) == 12
+    page.click("#node_memory .more")
+    assert len(column(page, "node_memory", 1)) == 42
+    page.fill("#node_memory input", "NODE0041")
+    assert column(page, "node_memory", 1) == ["node0041"]
+
+
+def test_names_stay_text(show):
+    name = "<img src=x onerror=alert(1)><b>&amp;<!--<script>"
+    for rank in range(2):
+        records = [region(1, "</script>" + name, 1), entry("MPI_Send", 1, 0.1, 1 - rank, 8, region=1)]
+        write_rank("odd.spool", rank, 2, 2, records, host=f"</script>{name}{rank}", program=name)
+    page = show("odd.spool")
+    assert page.inner_text("h1") == name
+    assert column(page, "regions", 1)[1] == "</script>" + name
+    assert f"</script>{name}0" in page.locator("#node_memory .xtick").all_text_contents()
+    assert page.locator("main img").count() == 0
+
+
+def test_a_run_without_calls_says_why_sections_are_empty(show):
+    write_rank("idle.spool", 0, 1, 1, [])
+    page = show("idle.spool")
+    assert page.locator("section.empty").count() == 8
+    assert all(page.locator("section.empty .lead").all_text_contents())
+    assert_every_chart_draws(page, 1)
