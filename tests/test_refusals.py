@@ -9,10 +9,10 @@ from harness import PERFLOOM, PROFILE, ROOT, count, files, perfloom, record, run
 
 def test_missing_program():
     assert "cannot run 'no-such-app': no such program" in record("no-such-app", status=2).stderr
-    Path("script").write_text("#!/bin/sh\n")
-    assert "chmod +x" in record("./script", status=2).stderr
-    Path("script").chmod(0o755)
-    assert "write ./script" in record("script", status=2).stderr
+    Path("job.sh").write_text("#!/bin/sh\n")
+    assert "chmod +x" in record("./job.sh", status=2).stderr
+    Path("job.sh").chmod(0o755)
+    assert "write ./job.sh" in record("job.sh", status=2).stderr
     assert "command" in perfloom("record", status=2).stderr
 
 

@@ -1,11 +1,10 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "model/error.hpp"
 
 namespace perfloom {
 namespace {
-
-constexpr int kBadInput = 2;
 
 void add_inputs(CLI::App& command, InputOptions& options) {
   command.add_option("PATH", options.paths, "Profiles, or folders to search for them")

@@ -41,10 +41,8 @@ void explain_missing_profile(const RecordOptions& options, const fs::path& outpu
   } else {
     tell(
         "no profile was written, because no rank was recorded. Unless a message above gives the cause, the "
-        "command "
-        "did not reach MPI_Init, or something cleared LD_PRELOAD on the way. In that case put `perfloom "
-        "record` "
-        "right before the program: mpirun -n 4 perfloom record -- ./app");
+        "command did not reach MPI_Init, or something cleared LD_PRELOAD on the way. In that case put "
+        "`perfloom record` right before the program: mpirun -n 4 perfloom record -- ./app");
   }
   if (fs::is_regular_file(output)) tell(fmt::format("{} is from an earlier run.", shown(output)));
 }
@@ -66,7 +64,6 @@ void finish_job(const fs::path& spool, const ProbeSettings& settings, bool is_fi
                    shell_quoted(path)));
 }
 
-// The application has run, so trouble from here on is told but never changes the exit status.
 void tell_errors(const std::function<void()>& step) {
   try {
     step();
@@ -75,9 +72,7 @@ void tell_errors(const std::function<void()>& step) {
   }
 }
 
-}  // namespace
-
-void run_record(const RecordOptions& options) {
+[[noreturn]] void record(const RecordOptions& options) {
   const long rank = format::launcher_rank();
   ProbeSettings settings{absolute_output(options.output), options.mpi, "", rank >= 0};
   // Inside a launcher one supervisor is enough, and a host that cannot write must not stop the job.
@@ -89,6 +84,7 @@ void run_record(const RecordOptions& options) {
   settings.supervisor = fmt::format("{:08x}{:08x}", random(), random());
   const int status = supervise(preload_probe(settings, options.command));
 
+  // The application has run, so trouble from here on is told but never changes the exit status.
   tell_errors([&] {
     const std::vector<fs::path> spools = supervised_spools(settings.output, settings.supervisor);
     if (spools.empty()) explain_missing_profile(options, settings.output);
@@ -97,6 +93,14 @@ void run_record(const RecordOptions& options) {
     }
   });
   exit_like(status);
+}
+
+}  // namespace
+
+void run_record(const RecordOptions& options) {
+  tell_errors([&] { record(options); });
+  abort_launcher_job(kBadInput);
+  _exit(kBadInput);
 }
 
 }  // namespace perfloom

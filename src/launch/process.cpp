@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "format/environment.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
@@ -79,7 +80,8 @@ void become(const std::vector<std::string>& command) {
   execvp(words[0], words.data());
   fmt::print(stderr, "perfloom: cannot run '{}': {}. Check its interpreter and architecture.\n", command[0],
              std::strerror(errno));
-  _exit(2);
+  abort_launcher_job(kBadInput);
+  _exit(kBadInput);
 }
 
 int supervise(const std::vector<std::string>& command) {
@@ -104,6 +106,12 @@ int supervise(const std::vector<std::string>& command) {
     if (!witness.also_got(signal) || getpgid(child) != getpgrp()) kill(child, signal);
   }
   return status;
+}
+
+void abort_launcher_job(int status) {
+  const long socket = format::first_number({"PMI_FD"});
+  const std::string request = fmt::format("cmd=abort exitcode={}\n", status);
+  if (socket >= 0) send(static_cast<int>(socket), request.data(), request.size(), MSG_NOSIGNAL);
 }
 
 void exit_like(int wait_status) {

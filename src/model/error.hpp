@@ -6,6 +6,8 @@
 
 namespace perfloom {
 
+constexpr int kBadInput = 2;  // the exit status after an Error
+
 // Bad usage or bad input. The message names the file, the place, the cause and, where it can, a remedy.
 class Error : public std::runtime_error {
  public:

@@ -38,8 +38,9 @@ static void unrooted(const void* from) {
   MPI_Datatype types[3];
   long mixed = 0;
   for (int r = 0; r < 3; ++r) {
-    types[r] = (me + r) % 2 ? MPI_SHORT : MPI_INT;
-    mixed += pairs[r] * ((me + r) % 2 ? 2L : 4L);
+    const int narrow = n && (me + r) % 2; /* MPICH 4.0 cannot mix sizes in place */
+    types[r] = narrow ? MPI_SHORT : MPI_INT;
+    mixed += pairs[r] * (narrow ? 2L : 4L);
   }
   const int* own = n ? pairs : NULL;
   BOTH(NONE, 0, Barrier, Ibarrier, WORLD);
