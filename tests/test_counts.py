@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, count, record, report, table, traffic
+from harness import PROGRAMS, ROOT, count, record, report, run, table, traffic
 
 
 def assert_calls_as_expected(source):
@@ -141,3 +141,10 @@ def test_a_failed_receive_is_not_mistaken_for_a_later_request(mpi):
 def test_calls_that_the_probe_cannot_see_are_named(mpich):
     record(*mpich.launcher(1), mpich.build("scenarios.c", "-Wl,--no-as-needed,-u,MPI_Send_c"), "ring", 1)
     assert any("MPI_Send_c" in warning for warning in report()["warnings"])
+
+
+def test_sites_come_from_a_separate_debug_file(openmpi):
+    run("objcopy", "--only-keep-debug", openmpi.scenarios, "app.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", openmpi.scenarios, "app")
+    record(*openmpi.launcher(2), "./app", "regions")
+    assert {row["site"].split(":")[0] for row in table("calls")} == {"scenarios.c"}

@@ -13,7 +13,7 @@ from synthetic import entry, region, write_rank, write_stencil
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium")  # else Playwright's own
         yield playwright.chromium.launch(executable_path=program)
 
 

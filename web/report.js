@@ -16,6 +16,7 @@
 /** @typedef {{data: object[], layout: object}} Plot */
 
 const COLOURS = ["#3b6fd4", "#ee9a2f", "#2f9e77", "#d1504a", "#8a63c9", "#36aecb", "#b5832f", "#9aa4b2"];
+const INK = "#1c2430";
 const GRID = "#e9ecf1";
 const FIRST_ROWS = 12;
 
@@ -34,7 +35,8 @@ function valueFormat(chart) {
 
 /** @param {Chart} chart */
 function valueAxis(chart) {
-  return { title: { text: chart.valueTitle }, ticksuffix: chart.suffix, gridcolor: GRID, rangemode: "tozero", automargin: true };
+  const title = { text: chart.valueTitle, standoff: 14 };
+  return { title, ticksuffix: chart.suffix, gridcolor: GRID, rangemode: "tozero", automargin: true };
 }
 
 /** @param {string} title */
@@ -92,7 +94,7 @@ const PLOTS = {
         x: chart.sizes.map((size) => size || ticks[0].size),
         y: series.values,
         text: chart.labels,
-        line: index === 0 ? { shape: "hv", color: "#1c2430", width: 3 } : { shape: "hv", color: COLOURS[index - 1] },
+        line: { shape: "hv", ...(index === 0 ? { color: INK, width: 3 } : { color: COLOURS[index - 1] }) },
         hovertemplate: `%{y:.1f}${chart.suffix} up to %{text}`,
       })),
       layout: {
@@ -150,7 +152,8 @@ function draw(place, chart) {
     font: { family: getComputedStyle(place).fontFamily, size: 12.5, color: "#3d4756" },
     colorway: COLOURS,
   };
-  const config = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]] };
+  const modeBarButtons = [["toImage", "zoom2d", "pan2d", "resetScale2d"]];
+  const config = { responsive: true, displaylogo: false, modeBarButtons };
   Plotly.newPlot(place, data, { ...common, ...layout }, config);
 }
 
@@ -184,7 +187,8 @@ function setUpFigure(figure) {
  */
 function compareCells(a, b, direction) {
   if (!a.textContent || !b.textContent) return Number(!a.textContent) - Number(!b.textContent);
-  if (a.dataset.value && b.dataset.value) return direction * (Number(a.dataset.value) - Number(b.dataset.value));
+  const [first, second] = [a.dataset.value, b.dataset.value];
+  if (first && second) return direction * (Number(first) - Number(second));
   return direction * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
 }
 
@@ -193,13 +197,16 @@ function setUpTable(box) {
   const body = part(box, "tbody");
   const rows = [...body.querySelectorAll("tr")];
   const headers = [...box.querySelectorAll("th")];
-  const filter = Object.assign(document.createElement("input"), { type: "search", placeholder: "Filter rows" });
+  const filter = document.createElement("input");
+  Object.assign(filter, { type: "search", placeholder: "Filter rows" });
   const more = Object.assign(document.createElement("button"), { className: "more" });
   let expanded = false;
 
   const refresh = () => {
     const wanted = filter.value.toLowerCase();
-    const matching = rows.filter((row) => [...row.cells].some((cell) => String(cell.textContent).toLowerCase().includes(wanted)));
+    /** @param {Element} cell */
+    const matches = (cell) => String(cell.textContent).toLowerCase().includes(wanted);
+    const matching = rows.filter((row) => [...row.cells].some(matches));
     body.replaceChildren(...(expanded ? matching : matching.slice(0, FIRST_ROWS)));
     more.hidden = matching.length <= FIRST_ROWS;
     more.textContent = expanded ? "Show fewer" : `Show all ${matching.length} rows`;

@@ -16,7 +16,7 @@ namespace perfloom::probe {
 template <class... Parts>
 void warn(const char* pattern, Parts... parts) {
   if (!format::first_rank_on_host()) return;
-  std::array<char, 4 * PATH_MAX> text{};
+  std::array<char, std::size_t{4} * PATH_MAX> text{};
   std::snprintf(text.data(), text.size(), pattern, parts...);
   dprintf(STDERR_FILENO, "perfloom: %s\n", text.data());
 }

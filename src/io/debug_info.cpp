@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <span>
 
 namespace perfloom {
@@ -54,6 +55,29 @@ const char* inlined_function(Dwarf_Die* unit, Dwarf_Addr address) {
   return nullptr;
 }
 
+bool is_unrecorded_call(const char* name) {
+  constexpr std::array kPatterns{"MPI_*[sS]end*_c",    "MPI_*[rR]ecv*_c",     "MPI_*[gG]ather*_c",
+                                 "MPI_*[sS]catter*_c", "MPI_*[aA]lltoall*_c", "MPI_*[rR]educe_c",
+                                 "MPI_*[bB]cast_c",    "MPI_*[sS]can_c",      "MPI_Isendrecv*",
+                                 "MPI_Psend_init",     "MPI_Precv_init",      "MPI_Session_init"};
+  const auto matches = [&](const char* pattern) { return fnmatch(pattern, name, 0) == 0; };
+  return std::string_view(name).starts_with("MPI_") &&
+         std::any_of(kPatterns.begin(), kPatterns.end(), matches);
+}
+
+// When libdw's standard search finds nothing it loads an HTTP client, which takes 6 ms. So that search runs
+// only where the file that the program links to is there.
+int find_separate_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* path,
+                       const char* link, GElf_Word crc, char** found) {
+  const auto is_in = [&](const char* folder) {
+    std::error_code ignored;
+    return exists(std::filesystem::path(path).parent_path() / folder / link, ignored);
+  };
+  const bool is_linked = path != nullptr && link != nullptr && (is_in(".") || is_in(".debug"));
+  const auto find = is_linked ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo;
+  return find(module, data, name, base, path, link, crc, found);
+}
+
 }  // namespace
 
 std::unique_ptr<DebugInfo> DebugInfo::open(const std::string& path, std::string_view build_id,
@@ -64,7 +88,7 @@ std::unique_ptr<DebugInfo> DebugInfo::open(const std::string& path, std::string_
 
   // libdw would otherwise send build ids to the servers that some distributions set here.
   unsetenv("DEBUGINFOD_URLS");
-  static const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+  static const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, find_separate_file,
                                         dwfl_offline_section_address, nullptr};
   auto info = std::make_unique<DebugInfo>();
   info->session_.reset(dwfl_begin(&callbacks), dwfl_end);
@@ -76,16 +100,36 @@ std::unique_ptr<DebugInfo> DebugInfo::open(const std::string& path, std::string_
   const unsigned char* bits = nullptr;
   dwfl_module_getelf(info->module_, &unused);
   const int length = std::max(dwfl_module_build_id(info->module_, &bits, &unused), 0);
-  return fmt::format("{:02x}", fmt::join(bits, bits + length, "")) == build_id ? std::move(info) : nullptr;
+  if (fmt::format("{:02x}", fmt::join(bits, bits + length, "")) != build_id) return nullptr;
+  info->index_symbols();
+  return info;
+}
+
+// libdw's own lookup scans the whole table for each address: 23 ms for LAMMPS's call sites.
+void DebugInfo::index_symbols() {
+  for (int index = 1, count = dwfl_module_getsymtab(module_); index < count; ++index) {
+    GElf_Sym symbol{};
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(module_, index, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name == nullptr) continue;
+    if (symbol.st_shndx == SHN_UNDEF) {
+      if (is_unrecorded_call(name)) unrecorded_calls_.insert(name);
+    } else if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) {
+      functions_.push_back({address, address + symbol.st_size, name});
+    }
+  }
+  // Stable, so that of several names for one function the last, a global one, is found.
+  std::stable_sort(functions_.begin(), functions_.end(),
+                   [](const Function& left, const Function& right) { return left.begin < right.begin; });
 }
 
 SourceLocation DebugInfo::locate_call(std::uint64_t offset) const {
   const Dwarf_Addr address = offset - 1;  // the return address may already be on the next line
   SourceLocation location;
-  GElf_Off distance = 0;
-  GElf_Sym symbol{};
-  const char* name = dwfl_module_addrinfo(module_, address, &distance, &symbol, nullptr, nullptr, nullptr);
-  if (distance >= symbol.st_size) name = nullptr;  // in a stripped file the nearest symbol is a stranger
+  const auto after = std::upper_bound(functions_.begin(), functions_.end(), address,
+                                      [](Dwarf_Addr at, const Function& next) { return at < next.begin; });
+  // In a stripped file the nearest symbol is a stranger.
+  const char* name = after != functions_.begin() && address < after[-1].end ? after[-1].name : nullptr;
 
   Dwarf_Addr bias = 0;
   if (Dwarf_Die* unit = find_unit(module_, address, bias)) {
@@ -96,26 +140,6 @@ SourceLocation DebugInfo::locate_call(std::uint64_t offset) const {
   }
   if (name != nullptr) location.function = readable(name);
   return location;
-}
-
-std::set<std::string> DebugInfo::unrecorded_calls() const {
-  constexpr std::array kPatterns{"MPI_*[sS]end*_c",    "MPI_*[rR]ecv*_c",     "MPI_*[gG]ather*_c",
-                                 "MPI_*[sS]catter*_c", "MPI_*[aA]lltoall*_c", "MPI_*[rR]educe_c",
-                                 "MPI_*[bB]cast_c",    "MPI_*[sS]can_c",      "MPI_Isendrecv*",
-                                 "MPI_Psend_init",     "MPI_Precv_init",      "MPI_Session_init"};
-  std::set<std::string> calls;
-  for (int index = dwfl_module_getsymtab(module_); index-- > 1;) {
-    GElf_Sym symbol{};
-    GElf_Addr unused = 0;
-    const char* name = dwfl_module_getsym_info(module_, index, &symbol, &unused, nullptr, nullptr, nullptr);
-    if (name == nullptr || symbol.st_shndx != SHN_UNDEF || !std::string_view(name).starts_with("MPI_"))
-      continue;
-    if (std::any_of(kPatterns.begin(), kPatterns.end(),
-                    [&](const char* pattern) { return fnmatch(pattern, name, 0) == 0; })) {
-      calls.insert(name);
-    }
-  }
-  return calls;
 }
 
 }  // namespace perfloom

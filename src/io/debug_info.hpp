@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 struct Dwfl;
 struct Dwfl_Module;
@@ -28,11 +29,21 @@ class DebugInfo {
   [[nodiscard]] SourceLocation locate_call(std::uint64_t offset) const;
 
   // The MPI-4 communication calls that it links, which the profiler does not see.
-  [[nodiscard]] std::set<std::string> unrecorded_calls() const;
+  [[nodiscard]] const std::set<std::string>& unrecorded_calls() const { return unrecorded_calls_; }
 
  private:
+  struct Function {
+    std::uint64_t begin;
+    std::uint64_t end;
+    const char* name;
+  };
+
+  void index_symbols();
+
   std::shared_ptr<Dwfl> session_;
   Dwfl_Module* module_ = nullptr;
+  std::vector<Function> functions_;  // by address
+  std::set<std::string> unrecorded_calls_;
 };
 
 }  // namespace perfloom

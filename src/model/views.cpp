@@ -43,24 +43,21 @@ class ViewBuilder {
   }
 
   template <class Get>
-  void of_run(std::string name, Get get, bool by_default = true) {
+  void of_run(const std::string& name, Get get, bool by_default = true) {
     field(
-        std::move(name), [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); },
-        by_default);
+        name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); }, by_default);
   }
 
   template <class Get>
-  void computed(std::string name, Get get, bool by_default = true) {
+  void computed(const std::string& name, Get get, bool by_default = true) {
     field(
-        std::move(name),
-        [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run].mpi, row.index); },
+        name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run].mpi, row.index); },
         by_default);
   }
 
   template <class Part, class Values>
-  void column(std::string name, Part MpiProfile::*part, Values Part::*values) {
-    computed(std::move(name),
-             [=](const MpiProfile& mpi, std::size_t row) { return to_cell((mpi.*part.*values)[row]); });
+  void column(const std::string& name, Part MpiProfile::*part, Values Part::*values) {
+    computed(name, [=](const MpiProfile& mpi, std::size_t row) { return to_cell((mpi.*part.*values)[row]); });
   }
 
   // Every view offers the runs' own columns; only the runs view shows them unasked.

@@ -37,8 +37,8 @@ std::string main_loss(const Balance& balance, const Efficiency& efficiency) {
 std::string top_site(const RunContext& context) {
   const CallGroup& top = context.by_site.front();
   const Site& site = context.site(top);
-  return fmt::format("The costliest call is {} at {}{}, with {} of all MPI time.", context.call_name(top),
-                     site.label, site.function.empty() ? "" : " in " + site.function,
+  return fmt::format("The costliest call site is {} at {}{}, with {} of all MPI time.",
+                     context.call_name(top), site.label, site.function.empty() ? "" : " in " + site.function,
                      share(context.share_of_mpi(top.seconds)));
 }
 
