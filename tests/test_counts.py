@@ -143,6 +143,11 @@ def test_calls_that_the_probe_cannot_see_are_named(mpich):
     assert any("MPI_Send_c" in warning for warning in report()["warnings"])
 
 
+def test_a_datatype_made_with_large_counts(mpich):
+    record(*mpich.launcher(2), mpich.build("large_count.c"))
+    assert [(row["call"], row["bytes"]) for row in table("calls")] == [("MPI_Bcast", "300")] * 2
+
+
 def test_sites_come_from_a_separate_debug_file(openmpi):
     run("objcopy", "--only-keep-debug", openmpi.scenarios, "app.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", openmpi.scenarios, "app")

@@ -30,12 +30,7 @@ class DatatypeSizes {
   [[gnu::noinline]] static std::uint64_t ask(Known& known, MPI_Datatype type) {
     MPI_Count size = 0;
     mpi.Type_size_x(type, &size);
-    if (known.type != type) {
-      int unused = 0;
-      int combiner = MPI_UNDEFINED;
-      mpi.Type_get_envelope(type, &unused, &unused, &unused, &combiner);
-      known = {type, combiner == MPI_COMBINER_NAMED ? static_cast<std::uint64_t>(size) : kDerived};
-    }
+    if (known.type != type) known = {type, is_predefined(type) ? static_cast<std::uint64_t>(size) : kDerived};
     return static_cast<std::uint64_t>(size);
   }
 

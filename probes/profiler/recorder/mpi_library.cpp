@@ -23,6 +23,8 @@ bool bind_mpi(Lookup lookup) {
 #define PERFLOOM_BIND(name) mpi.name = reinterpret_cast<decltype(mpi.name)>(find("PMPI_" #name));
   PERFLOOM_MPI_QUERIES(PERFLOOM_BIND)
 #undef PERFLOOM_BIND
+  mpi.Type_get_envelope_c =
+      reinterpret_cast<decltype(mpi.Type_get_envelope_c)>(lookup("PMPI_Type_get_envelope_c"));
   mpi.world = MPI_COMM_WORLD;
   mpi.byte = MPI_BYTE;
   mpi.null_request = MPI_REQUEST_NULL;
@@ -45,6 +47,19 @@ void inspect_running_mpi() {
     mpi.Status_set_cancelled(&status, sample.cancelled ? 1 : 0);
     mpi.status_readable &= read_arrival(status) == sample;
   }
+}
+
+bool is_predefined(MPI_Datatype type) {
+  int combiner = MPI_UNDEFINED;
+  // For a type made with large counts, the older call is a fatal error.
+  if (mpi.Type_get_envelope_c != nullptr) {
+    MPI_Count unused = 0;
+    mpi.Type_get_envelope_c(type, &unused, &unused, &unused, &unused, &combiner);
+  } else {
+    int unused = 0;
+    mpi.Type_get_envelope(type, &unused, &unused, &unused, &combiner);
+  }
+  return combiner == MPI_COMBINER_NAMED;
 }
 
 Arrival ask_arrival(const MPI_Status& status) {

@@ -39,6 +39,8 @@ struct MpiLibrary {
 #define PERFLOOM_POINTER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses)
   PERFLOOM_MPI_QUERIES(PERFLOOM_POINTER)
 #undef PERFLOOM_POINTER
+  // Null before MPI-4. The library may have it though this recorder's header does not.
+  int (*Type_get_envelope_c)(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
 
   MPI_Comm world;
   MPI_Datatype byte;
@@ -55,6 +57,8 @@ bool bind_mpi(Lookup lookup);
 
 // Learns what can be asked only after MPI_Init.
 void inspect_running_mpi();
+
+bool is_predefined(MPI_Datatype type);
 
 // What a completed receive got.
 struct Arrival {
