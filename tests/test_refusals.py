@@ -65,6 +65,15 @@ def test_a_wrong_probe_is_refused(openmpi):
     assert files() == []
 
 
+@pytest.mark.parametrize("version", [-1, 1])
+def test_a_probe_with_native_handles_refuses_the_standard_binary_interface(mpich, version):
+    Path("abi.c").write_text(f"int PMPI_Abi_get_version(int* a, int* b) {{ *a = *b = {version}; return 0; }}")
+    run("cc", "-shared", "-fPIC", "abi.c", "-o", "abi.so")
+    stderr = record(*mpich.scenario(2, "ring", 1), env={"LD_PRELOAD": Path("abi.so").resolve()}).stderr
+    assert ("built for another MPI" in stderr) == (version == 1)
+    assert Path(PROFILE).exists() == (version == -1)
+
+
 def test_an_unknown_mpi_runs_unprofiled_until_its_probe_is_built(mpich):
     Path("site").mkdir()
     Path("site/version.c").write_text(

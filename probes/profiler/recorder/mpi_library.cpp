@@ -31,6 +31,13 @@ bool bind_mpi(Lookup lookup) {
 #ifndef MPI_ABI_VERSION
   // --mpi can force a recorder on an unknown MPI, but not across the families.
   if (!kBuiltForOpenMpi && lookup("ompi_mpi_comm_world") != nullptr) return false;
+  // MPICH's one mpi.h serves its own interface or MPI-5's standard one, whose handles differ.
+  if (void* get_abi_version = lookup("PMPI_Abi_get_version")) {
+    int major = -1;
+    int minor = -1;
+    reinterpret_cast<int (*)(int*, int*)>(get_abi_version)(&major, &minor);
+    if (major >= 0) return false;
+  }
 #endif
   return all_found;
 }
