@@ -127,7 +127,7 @@ def test_many_sizes_merge_but_totals_stay_exact(openmpi):
 
 def test_counting_goes_on_after_an_error_handler_jumps_out(openmpi):
     record(*openmpi.scenario(1, "recover", 7))
-    assert count("MPI_Barrier") == 7
+    assert count("MPI_Barrier") == 14
 
 
 def test_a_failed_receive_is_not_mistaken_for_a_later_request(mpi):

@@ -29,8 +29,9 @@ class ThreadRecorder;
 
 struct ThreadContext {
   // The stack frame of the wrapper that is inside MPI, else 0. Calls from below it are MPI's own. Unlike
-  // a flag it cannot stick when an error handler throws or jumps out.
+  // a flag it can be seen to be stale when an error handler has thrown or jumped out.
   std::uintptr_t wrapper_frame;
+  const void* wrapper_return;  // that frame's return address
   Slot* slot;
   const void* site;
   const void* fortran_site;
@@ -49,3 +50,13 @@ constexpr const char* kAttachSymbol = "perfloom_attach";
 
 extern "C" [[gnu::visibility("default"),
              gnu::tls_model("initial-exec")]] __thread perfloom::probe::ThreadContext perfloom_thread;
+
+namespace perfloom::probe {
+
+// Inlined, so that the frame is the caller's.
+[[gnu::always_inline]] inline void mark_wrapper_frame() {
+  perfloom_thread.wrapper_frame = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
+  perfloom_thread.wrapper_return = __builtin_return_address(0);
+}
+
+}  // namespace perfloom::probe

@@ -130,10 +130,20 @@ static void jump_out(MPI_Comm* comm, int* error, ...) { /* NOLINT(readability-no
   longjmp(recovery, *error);
 }
 
+/* Its MPI call is deeper in the stack than the one that was jumped out of. */
+__attribute__((noinline)) static void barrier_in_large_frame(void) {
+  volatile char room[4096];
+  room[0] = 0;
+  MPI_Barrier(WORLD);
+  room[1] = room[0];
+}
+
 static void recover(void) {
   MPI_Errhandler handler;
   MPI_Comm_create_errhandler(jump_out, &handler);
   MPI_Comm_set_errhandler(WORLD, handler);
+  if (setjmp(recovery) == 0) MPI_Send(out, 1, MPI_BYTE, 99, 0, WORLD);
+  for (int i = 0; i < number; ++i) barrier_in_large_frame();
   if (setjmp(recovery) == 0) MPI_Send(out, 1, MPI_BYTE, 99, 0, WORLD);
   for (int i = 0; i < number; ++i) MPI_Barrier(WORLD);
 }

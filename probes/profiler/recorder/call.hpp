@@ -18,7 +18,7 @@ class Call {
   // that MPI itself is the one to reject bad ones.
   template <class... Arguments>
   PERFLOOM_INLINE bool operator()(Arguments... arguments) {
-    perfloom_thread.wrapper_frame = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
+    mark_wrapper_frame();
     thread.activity->current_call = static_cast<std::uint64_t>(id);
     const std::uint64_t start = now();
     thread.activity->last_tick = start;

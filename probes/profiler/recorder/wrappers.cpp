@@ -26,7 +26,7 @@ Function next_function() { return perfloom_thread.slot->next.load(std::memory_or
 // For calls that are not counted, but whose inner MPI calls must not be either.
 template <class... Arguments>
 [[gnu::noinline]] int call_uncounted(Function next, Arguments... arguments) {
-  perfloom_thread.wrapper_frame = reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
+  mark_wrapper_frame();
   const int result = reinterpret_cast<int (*)(Arguments...)>(next)(arguments...);
   perfloom_thread.wrapper_frame = 0;
   return result;

@@ -30,7 +30,15 @@ template <class... Words>
 }
 
 [[gnu::always_inline]] inline bool inside_mpi() {
-  return reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()) < perfloom_thread.wrapper_frame;
+  const std::uintptr_t frame = perfloom_thread.wrapper_frame;
+  if (reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()) >= frame) [[likely]]
+    return false;
+#ifdef __x86_64__
+  // After a throw or jump out of MPI, the program's next calls overwrite the frame's return address.
+  return reinterpret_cast<const void* const*>(frame)[-1] == perfloom_thread.wrapper_return;
+#else
+  return true;
+#endif
 }
 
 // Only a program that tests for MPI through a weak symbol can get here.
