@@ -124,6 +124,13 @@ def test_counts_survive_death(mpi, death):
     assert [row["last_call"] for row in table("ranks")] == ["MPI_Recv", "MPI_Abort" if death < 0 else ""]
 
 
+def test_ranks_that_die_just_after_their_launcher_returns_are_packed(mpich):
+    job = " ".join(map(str, mpich.scenario(2, "stuck", 0)))
+    record("sh", "-c", f"{job} >out & until grep -qs stuck out; do sleep 0.05; done; (sleep 0.3; kill $!) &")
+    assert files() == ["out", PROFILE]
+    assert count("MPI_Barrier") == 50
+
+
 def test_a_running_job_is_read_under_its_name_despite_an_older_profile(mpi):
     record(*mpi.scenario(2, "ring", 5))
     with started(*mpi.launcher(2), *INSIDE, mpi.scenarios, "stuck", 0) as job:

@@ -1,8 +1,10 @@
 #include <unistd.h>
 
+#include <chrono>
 #include <iostream>
 #include <random>
 #include <sstream>
+#include <thread>
 
 #include "cli/commands.hpp"
 #include "format/environment.hpp"
@@ -47,8 +49,20 @@ void explain_missing_profile(const RecordOptions& options, const fs::path& outpu
   if (fs::is_regular_file(output)) tell(fmt::format("{} is from an earlier run.", shown(output)));
 }
 
+// After MPI_Abort, MPICH's launcher returns while its ranks are still being killed. Inside a launcher,
+// waiting would only delay that.
+bool ranks_have_ended(const fs::path& spool, bool inside_launcher) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 3s;
+  while (spool_in_use(spool, !inside_launcher)) {
+    if (inside_launcher || std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(20ms);
+  }
+  return true;
+}
+
 void finish_job(const fs::path& spool, const ProbeSettings& settings, bool is_first, bool quiet) {
-  if (spool_in_use(spool, !settings.inside_launcher)) {
+  if (!ranks_have_ended(spool, settings.inside_launcher)) {
     tell(fmt::format("some ranks have not finished. For what they have counted: perfloom report {}",
                      shell_quoted(shown(spool))));
     return;
