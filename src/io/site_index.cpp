@@ -1,6 +1,6 @@
 #include "io/site_index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace perfloom {
 namespace {

@@ -1,5 +1,5 @@
 // How the ranks differ.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Who talks to whom, between ranks and between nodes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
