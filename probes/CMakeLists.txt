@@ -63,8 +63,8 @@ target_include_directories(perfloom-shim SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/g
 
 # A recorder takes only MPI's header. Linking the library would drag this build's MPI into the program.
 foreach(mpicc IN LISTS wrappers)
-  perfloom_inspect_mpi("${mpicc}" name headers)
-  if(TARGET perfloom-${name})
+  perfloom_inspect_mpi("${mpicc}" name headers definitions)
+  if(NOT name OR TARGET perfloom-${name})
     continue()
   endif()
   message(STATUS "Probe ${name}: ${mpicc}")
@@ -82,7 +82,7 @@ foreach(mpicc IN LISTS wrappers)
     profiler/recorder/thread_recorder.cpp
     profiler/recorder/wrappers.cpp)
   target_include_directories(perfloom-${name} SYSTEM PRIVATE "${headers}")
-  target_compile_definitions(perfloom-${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_definitions(perfloom-${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX ${definitions})
 endforeach()
 
 install(FILES include/perfloom.h DESTINATION include)

@@ -1,5 +1,5 @@
-# Asks an mpicc for its MPI's name and header folder. FindMPI would serve only one MPI a build.
-function(perfloom_inspect_mpi mpicc name_variable include_variable)
+# Asks an mpicc for its MPI's name, header folder and macros. FindMPI would serve only one MPI a build.
+function(perfloom_inspect_mpi mpicc name_variable include_variable definitions_variable)
   set(source "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../profiler/shim/identify.c")
   set(program "${CMAKE_CURRENT_BINARY_DIR}/identify-mpi")
   # Position-independent, so that a function's address lies in the MPI library and not in the program.
@@ -9,7 +9,13 @@ function(perfloom_inspect_mpi mpicc name_variable include_variable)
     execute_process(COMMAND "${program}" RESULT_VARIABLE status ERROR_VARIABLE errors
                     OUTPUT_VARIABLE name OUTPUT_STRIP_TRAILING_WHITESPACE)
   endif()
-  if(NOT status EQUAL 0)
+  # One that was merely found on PATH may be unusable, like the system's inside a conda environment.
+  if(NOT status EQUAL 0 AND NOT PERFLOOM_MPICC)
+    message(WARNING "No probe for ${mpicc}, which cannot build and run an MPI-3 program. "
+                    "-DPERFLOOM_MPICC=${mpicc} shows why.")
+    set(${name_variable} "" PARENT_SCOPE)
+    return()
+  elseif(NOT status EQUAL 0)
     message(FATAL_ERROR "${mpicc} cannot build and run an MPI-3 program (${status}). "
                         "Name a working one with -DPERFLOOM_MPICC=/path/to/mpicc.\n${errors}")
   endif()
@@ -21,4 +27,9 @@ function(perfloom_inspect_mpi mpicc name_variable include_variable)
   get_filename_component(folder "${header}" DIRECTORY)
   set(${name_variable} "${name}" PARENT_SCOPE)
   set(${include_variable} "${folder}" PARENT_SCOPE)
+  # A wrapper may choose the binary interface with a macro, as MPICH's mpicc_abi does.
+  execute_process(COMMAND "${mpicc}" -show OUTPUT_VARIABLE flags ERROR_QUIET)
+  separate_arguments(flags UNIX_COMMAND "${flags}")
+  list(FILTER flags INCLUDE REGEX "^-D")
+  set(${definitions_variable} "${flags}" PARENT_SCOPE)
 endfunction()

@@ -1,6 +1,6 @@
 #include "report/build.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/sections.hpp"
 #include "report/units.hpp"

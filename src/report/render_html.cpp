@@ -1,5 +1,5 @@
 // Text and tables are plain HTML; web/report.js adds sorting and draws the charts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/assets.hpp"
 #include "report/json.hpp"
