@@ -42,9 +42,11 @@ inline long launcher_rank() {
   return rank < 0 && std::getenv("SLURM_STEP_ID") != nullptr ? first_number({"SLURM_PROCID"}) : rank;
 }
 
-inline bool first_rank_on_host() {
+inline long launcher_local_rank() {
   return first_number({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "FLUX_TASK_LOCAL_ID",
-                       "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) <= 0;
+                       "PALS_LOCAL_RANKID", "SLURM_LOCALID"});
 }
+
+inline bool first_rank_on_host() { return launcher_local_rank() <= 0; }
 
 }  // namespace perfloom::format

@@ -23,11 +23,29 @@ if(NOT wrappers)
     endif()
   endforeach()
 endif()
-if(NOT wrappers AND PROJECT_IS_TOP_LEVEL)
-  message(FATAL_ERROR "No mpicc is on PATH. Name one with -DPERFLOOM_MPICC=/path/to/mpicc.")
-elseif(NOT wrappers)
-  message(WARNING "No mpicc is on PATH: this build reads profiles but cannot record any.")
+if(NOT wrappers)
+  message(WARNING "No mpicc is on PATH, so this build can neither record nor benchmark MPI. "
+                  "Name one with -DPERFLOOM_MPICC=/path/to/mpicc.")
 endif()
+
+# For each MPI: its name in mpi_names, the target perfloom_NAME_headers, and the variable NAME_library.
+set(mpi_names "")
+foreach(mpicc IN LISTS wrappers)
+  perfloom_inspect_mpi("${mpicc}" mpi)
+  if(NOT mpi_name OR mpi_name IN_LIST mpi_names)
+    continue()
+  endif()
+  message(STATUS "MPI ${mpi_name}: ${mpicc}")
+  list(APPEND mpi_names ${mpi_name})
+  set(${mpi_name}_library "${mpi_library}")
+  add_library(perfloom_${mpi_name}_headers INTERFACE)
+  target_include_directories(perfloom_${mpi_name}_headers SYSTEM INTERFACE "${mpi_headers}")
+  target_compile_definitions(perfloom_${mpi_name}_headers INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX ${mpi_definitions})
+endforeach()
+
+find_package(Threads REQUIRED)
+set(probe_folder "${CMAKE_BINARY_DIR}/lib/perfloom")
+add_subdirectory(bench)
 
 set(contract profiler/calls.def profiler/interface.hpp ../format/rank_image.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${contract})
@@ -39,15 +57,13 @@ foreach(file IN LISTS contract)
 endforeach()
 string(SUBSTRING "${table_hash}" 0 16 table_hash)
 
-find_package(Threads REQUIRED)
-
 # A guest in other people's processes: no exceptions, no C++ runtime, no stray symbols.
 function(perfloom_add_guest target)
   add_library(${target} MODULE ${ARGN})
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/perfloom")
+    LIBRARY_OUTPUT_DIRECTORY "${probe_folder}")
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/..")
   target_compile_definitions(${target} PRIVATE PERFLOOM_TABLE_HASH=0x${table_hash}U)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector)
@@ -62,12 +78,7 @@ perfloom_add_guest(perfloom-shim profiler/shim/entries.cpp profiler/shim/loader.
 target_include_directories(perfloom-shim SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
 # A recorder takes only MPI's header. Linking the library would drag this build's MPI into the program.
-foreach(mpicc IN LISTS wrappers)
-  perfloom_inspect_mpi("${mpicc}" name headers definitions)
-  if(NOT name OR TARGET perfloom-${name})
-    continue()
-  endif()
-  message(STATUS "Probe ${name}: ${mpicc}")
+foreach(name IN LISTS mpi_names)
   perfloom_add_guest(perfloom-${name}
     profiler/recorder/clock.cpp
     profiler/recorder/communicators.cpp
@@ -81,8 +92,7 @@ foreach(mpicc IN LISTS wrappers)
     profiler/recorder/session.cpp
     profiler/recorder/thread_recorder.cpp
     profiler/recorder/wrappers.cpp)
-  target_include_directories(perfloom-${name} SYSTEM PRIVATE "${headers}")
-  target_compile_definitions(perfloom-${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX ${definitions})
+  target_link_libraries(perfloom-${name} PRIVATE perfloom_${name}_headers)
 endforeach()
 
 install(FILES include/perfloom.h DESTINATION include)

@@ -39,16 +39,18 @@ perfloom_add_layer(model mpi_profile.cpp table.cpp views.cpp)
 target_link_libraries(perfloom_model PUBLIC fmt::fmt)
 
 perfloom_add_layer(io
+  bench_files.cpp bench_json.cpp bench_records.cpp csv_reader.cpp nvbandwidth.cpp osu.cpp
   csv.cpp debug_info.cpp inputs.cpp native.cpp output.cpp rank_records.cpp run_builder.cpp run_metadata.cpp
   site_index.cpp spools.cpp symbol_table.cpp traffic_builder.cpp)
 target_link_libraries(perfloom_io
   PUBLIC perfloom_model perfloom_format
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
 
-perfloom_add_layer(analysis balance.cpp call_groups.cpp nodes.cpp)
+perfloom_add_layer(analysis balance.cpp call_groups.cpp curves.cpp nodes.cpp regimes.cpp)
 target_link_libraries(perfloom_analysis PUBLIC perfloom_model)
 
 perfloom_add_layer(report
+  bench_charts.cpp bench_report.cpp
   answer.cpp build.cpp json.cpp render_html.cpp render_text.cpp sections_calls.cpp sections_job.cpp
   sections_ranks.cpp sections_traffic.cpp units.cpp)
 target_link_libraries(perfloom_report PUBLIC perfloom_analysis PRIVATE nlohmann_json::nlohmann_json)
@@ -61,10 +63,10 @@ set_source_files_properties(report/assets.cpp PROPERTIES
   COMPILE_DEFINITIONS "PERFLOOM_PLOTLY_JS=\"${PERFLOOM_PLOTLY_JS}\";PERFLOOM_WEB=\"${web}\""
   OBJECT_DEPENDS "${PERFLOOM_PLOTLY_JS};${web}/report.js;${web}/report.css")
 
-perfloom_add_layer(launch executable.cpp preload.cpp process.cpp)
+perfloom_add_layer(launch bench_program.cpp executable.cpp preload.cpp process.cpp)
 target_link_libraries(perfloom_launch PUBLIC perfloom_model perfloom_format PRIVATE PkgConfig::libelf)
 
-add_executable(perfloom cli/commands.cpp cli/main.cpp cli/record.cpp cli/report.cpp cli/table.cpp)
+add_executable(perfloom cli/bench.cpp cli/commands.cpp cli/main.cpp cli/record.cpp cli/report.cpp cli/table.cpp)
 perfloom_expose(perfloom PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/cli")
 target_compile_definitions(perfloom PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfloom PRIVATE perfloom_io perfloom_launch perfloom_report CLI11::CLI11)

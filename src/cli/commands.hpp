@@ -30,13 +30,15 @@ struct ReportOptions {
 struct TableOptions {
   InputOptions inputs;
   std::filesystem::path output;
-  std::string view = "regions";
+  std::string view;
   std::vector<std::string> columns;
   std::vector<std::string> conditions;
   std::vector<std::string> sort;
   bool per_rank = false;
 };
 
+// The benchmark program parses the words itself.
+[[noreturn]] void run_bench(const std::vector<std::string>& words);
 [[noreturn]] void run_record(const RecordOptions& options);
 void run_report(const ReportOptions& options);
 void run_table(const TableOptions& options);

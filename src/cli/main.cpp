@@ -7,7 +7,7 @@ namespace perfloom {
 namespace {
 
 void add_inputs(CLI::App& command, InputOptions& options) {
-  command.add_option("PATH", options.paths, "Profiles, or folders to search for them")
+  command.add_option("PATH", options.paths, "Profiles, benchmark results, or folders to search for them")
       ->required()
       ->type_name("");
   command.add_flag("--keep-going", options.keep_going, "Use the readable files and name the others");
@@ -38,7 +38,8 @@ void add_record(CLI::App& app, RecordOptions& options) {
 }
 
 void add_report(CLI::App& app, ReportOptions& options) {
-  CLI::App& command = *app.add_subcommand("report", "Show where a run's time went");
+  CLI::App& command =
+      *app.add_subcommand("report", "Show where a run's time went, or what benchmarks measured");
   add_inputs(command, options.inputs);
   command.add_option("-o,--output", options.output, "Write to a .txt, .html or .json file")
       ->type_name("FILE");
@@ -49,14 +50,16 @@ void add_report(CLI::App& app, ReportOptions& options) {
 }
 
 void add_table(CLI::App& app, TableOptions& options) {
-  CLI::App& command = *app.add_subcommand("table", "Print profiles as CSV");
+  CLI::App& command = *app.add_subcommand("table", "Print profiles or benchmark results as CSV");
   add_inputs(command, options.inputs);
   const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* type,
                             const char* help) {
     return command.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
   };
   command.add_option("-o,--output", options.output, "Write to a .csv file")->type_name("FILE");
-  command.add_option("--view", options.view, "regions, runs, ranks, calls or traffic [regions]")
+  command
+      .add_option("--view", options.view,
+                  "regions, runs, ranks, calls, traffic or bench [regions; bench for benchmark results]")
       ->type_name("VIEW");
   add_list("--columns", options.columns, "A,B", "Columns to show; any metadata key can be one")
       ->delimiter(',');
@@ -69,6 +72,7 @@ void add_table(CLI::App& app, TableOptions& options) {
 }
 
 int run(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "bench") run_bench({words.begin() + 1, words.end()});
   CLI::App app("Perfloom shows where an MPI program's time goes.", "perfloom");
   app.set_version_flag("--version", "perfloom " PERFLOOM_VERSION);
   app.require_subcommand(0, 1);
@@ -78,6 +82,7 @@ int run(std::vector<std::string> words) {
   add_record(app, record);
   add_report(app, report);
   add_table(app, table);
+  app.add_subcommand("bench", "Measure and verify MPI, host and GPU transfers");
 
   const auto separator = std::find(words.begin(), words.end(), "--");
   if (separator != words.end() && words.front() == "record") {

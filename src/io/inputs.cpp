@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "format/spool.hpp"
+#include "io/bench_files.hpp"
 #include "io/native.hpp"
 #include "io/spools.hpp"
 #include "model/error.hpp"
@@ -21,12 +22,14 @@ std::vector<fs::path> search_folder(const fs::path& folder) {
     if (is_spool(item->path())) {
       found.push_back(item->path());
       item.disable_recursion_pending();
-    } else if (item->path().extension() == format::kProfileExtension && !item->is_directory()) {
+    } else if (!item->is_directory() &&
+               (item->path().extension() == format::kProfileExtension || is_bench_file(item->path()))) {
       found.push_back(item->path());
     }
   }
   if (found.empty())
-    throw Error("{}: this folder holds no *{} file", folder.string(), format::kProfileExtension);
+    throw Error("{}: this folder holds no *{} file and no benchmark results", folder.string(),
+                format::kProfileExtension);
   std::sort(found.begin(), found.end());
   return found;
 }
@@ -72,9 +75,10 @@ Inputs read_inputs(const std::vector<fs::path>& paths, bool keep_going) {
     attempt([&] { files = expand(path, inputs.warnings); });
     for (const fs::path& file : files) {
       attempt([&] {
+        if (!seen.insert(fs::weakly_canonical(file)).second) return;
         SymbolTable symbols;
-        if (seen.insert(fs::weakly_canonical(file)).second)
-          inputs.ensemble.runs.push_back(read_native(file, symbols));
+        if (!is_bench_file(file)) return void(inputs.ensemble.runs.push_back(read_native(file, symbols)));
+        for (Run& run : read_bench_file(file)) inputs.ensemble.runs.push_back(std::move(run));
       });
     }
   }

@@ -12,8 +12,8 @@ struct Inputs {
   std::vector<std::string> warnings;
 };
 
-// A path is a profile, a spool, or a folder to search. Throws an Error that names every bad file, unless
-// `keep_going` turns those into warnings and something is left to read.
+// A path is a profile, a spool, benchmark results, or a folder to search. Throws an Error that names every
+// bad file, unless `keep_going` turns those into warnings and something is left to read.
 Inputs read_inputs(const std::vector<std::filesystem::path>& paths, bool keep_going);
 
 }  // namespace perfloom

@@ -21,7 +21,9 @@ class FrameReader {
     if (bytes == 0) throw Error("the file is empty. Copy it again from its source, or record the run again.");
     if (std::memcmp(header.magic.data(), format::kFileMagic.data(), std::min(bytes, sizeof header.magic)) !=
         0) {
-      throw Error("this is not a Perfloom profile. Give a file that `perfloom record` wrote.");
+      throw Error(
+          "this is not a Perfloom profile, nor benchmark results in a known format and in UTF-8. Give a file "
+          "that `perfloom record` or `bench` wrote.");
     }
     if (bytes < sizeof header) cut_short();
     require_known_version(header.version);

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "io/bench_files.hpp"
 #include "io/native.hpp"
 #include "model/error.hpp"
 
@@ -35,6 +36,8 @@ void write_output(const fs::path& path, const std::function<void(std::ostream&)>
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) return write_file(path, path, write);
   if (is_profile_file(path))
     throw Error("-o {} would overwrite a profile. Choose another name.", path.string());
+  if (is_own_bench_file(path))
+    throw Error("-o {} would overwrite benchmark results. Choose another name.", path.string());
 
   const fs::path target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
   const fs::path partial = target.parent_path() / fmt::format(".perfloom-{}.partial", getpid());

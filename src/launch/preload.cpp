@@ -1,6 +1,7 @@
 #include "launch/preload.hpp"
 
 #include "format/environment.hpp"
+#include "launch/bench_program.hpp"
 #include "model/error.hpp"
 #include "model/shell.hpp"
 
@@ -14,8 +15,7 @@ std::string variable(const char* name) {
 }
 
 std::string find_shim() {
-  const fs::path shim =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/perfloom/libperfloom-shim.so";
+  const fs::path shim = own_probe_folder() / "libperfloom-shim.so";
   if (!fs::exists(shim))
     throw Error("the probe {} is missing. Build or install Perfloom again.", shim.string());
   if (shim.string().find_first_of(" :") != std::string::npos) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <variant>
 
+#include "model/bench_results.hpp"
 #include "model/mpi_profile.hpp"
 
 namespace perfloom {
@@ -16,15 +17,19 @@ constexpr const char* kProgram = "program";
 constexpr const char* kCommand = "command";
 constexpr const char* kMpi = "mpi";
 constexpr const char* kStart = "start";  // ISO 8601, UTC
+constexpr const char* kTool = "tool";    // that wrote benchmark results
 constexpr const char* kSettingPrefix = "env.";
 }  // namespace metadata
 
 struct Run {
   std::string path;
-  Rank ranks = 0;         // the job's size, which may exceed the ranks recorded
-  bool complete = false;  // every rank was recorded up to MPI_Finalize
+  Rank ranks = 0;         // the job's size, which may exceed the ranks recorded; 0 if unknown
+  bool complete = false;  // every rank was recorded up to MPI_Finalize, or the benchmarks ran to their end
   std::map<std::string, Value, std::less<>> metadata;
   MpiProfile mpi;
+  BenchResults bench;
+
+  [[nodiscard]] bool is_benchmark() const { return !bench.rows.empty(); }
 
   // Empty unless the key holds text.
   [[nodiscard]] std::string text(std::string_view key) const {

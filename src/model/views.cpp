@@ -63,7 +63,8 @@ class ViewBuilder {
   // Every view offers the runs' own columns; only the runs view shows them unasked.
   Table finish(bool show_run_columns = false) {
     of_run(
-        "ranks", [](const Run& run) { return to_cell(run.ranks); }, show_run_columns);
+        "ranks", [](const Run& run) { return run.ranks > 0 ? to_cell(run.ranks) : Cell(); },
+        show_run_columns);
     of_run(
         "complete", [](const Run& run) { return to_cell(run.complete); }, show_run_columns);
     std::set<std::string> keys;
@@ -165,7 +166,8 @@ Table regions_by_rank_view(const Ensemble& ensemble) {
 
 Table regions_view(const Ensemble& ensemble) {
   const auto summaries = std::make_shared<std::vector<std::vector<RegionSummary>>>();
-  for (const Run& run : ensemble.runs) summaries->push_back(summarize_regions(run.mpi));
+  for (const Run& run : ensemble.runs)
+    summaries->push_back(run.is_benchmark() ? std::vector<RegionSummary>() : summarize_regions(run.mpi));
   ViewBuilder view(ensemble, [&](std::size_t run) { return (*summaries)[run].size(); });
   const auto name = [&](const char* column, std::string Region::*text) {
     view.field(column, [=, &runs = ensemble.runs](Table::Row row) {
@@ -185,6 +187,42 @@ Table regions_view(const Ensemble& ensemble) {
   return view.finish();
 }
 
+Table bench_view(const Ensemble& ensemble) {
+  ViewBuilder view(ensemble, [&](std::size_t run) { return ensemble.runs[run].bench.rows.size(); });
+  const auto result = [&runs = ensemble.runs](Table::Row row) -> const BenchResult& {
+    return runs[row.run].bench.rows[row.index];
+  };
+  const auto column = [&](const char* name, auto BenchResult::*value, bool by_default = true) {
+    view.field(
+        name, [=](Table::Row row) { return to_cell(result(row).*value); }, by_default);
+  };
+  column("case", &BenchResult::name);
+  column("bytes", &BenchResult::bytes);
+  column("seconds", &BenchResult::seconds);
+  column("low_seconds", &BenchResult::low_seconds);
+  column("high_seconds", &BenchResult::high_seconds);
+  column("samples", &BenchResult::samples);
+  column("bytes_per_second", &BenchResult::bytes_per_second);
+  column("verified", &BenchResult::verified);
+  column("noisy", &BenchResult::noisy);
+  view.field("status", [=](Table::Row row) { return Cell(result(row).has_failed ? "failed" : "ok"); });
+  column("note", &BenchResult::note);
+  column("link", &BenchResult::link, false);
+  column("family", &BenchResult::family, false);
+  column("from", &BenchResult::from, false);
+  column("to", &BenchResult::to, false);
+  std::set<std::string> extras;
+  for (const Run& run : ensemble.runs) {
+    for (const BenchResult& row : run.bench.rows) {
+      for (const auto& extra : row.extras) extras.insert(extra.first);
+    }
+  }
+  for (const std::string& name : extras)
+    view.field(
+        name, [=](Table::Row row) { return to_cell(result(row).extra(name)); }, false);
+  return view.finish();
+}
+
 }  // namespace
 
 Table make_view(const Ensemble& ensemble, std::string_view name, bool per_rank) {
@@ -193,7 +231,8 @@ Table make_view(const Ensemble& ensemble, std::string_view name, bool per_rank) 
   if (name == "ranks") return ranks_view(ensemble);
   if (name == "calls") return calls_view(ensemble);
   if (name == "traffic") return traffic_view(ensemble);
-  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls or traffic.", name);
+  if (name == "bench") return bench_view(ensemble);
+  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls, traffic or bench.", name);
 }
 
 }  // namespace perfloom

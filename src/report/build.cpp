@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/bench_report.hpp"
 #include "report/sections.hpp"
 #include "report/units.hpp"
 
@@ -62,7 +63,7 @@ Document run_report(const Run& run, Detail detail) {
   return document;
 }
 
-Document overview(const Ensemble& ensemble) {
+Document overview(const std::vector<const Run*>& runs) {
   DataTable table{"runs",
                   {{"run", "Run", Unit::kCode},
                    {"program", "Program", Unit::kText},
@@ -73,8 +74,8 @@ Document overview(const Ensemble& ensemble) {
                    {"communication_efficiency", "Communication", Unit::kShare},
                    {"parallel_efficiency", "Parallel efficiency", Unit::kShare}}};
   table.summary_rows = DataTable::kMaxRows;
-  table.fill(ensemble.runs.size(), [&](std::size_t index) -> std::vector<Value> {
-    const Run& run = ensemble.runs[index];
+  table.fill(runs.size(), [&](std::size_t index) -> std::vector<Value> {
+    const Run& run = *runs[index];
     const Balance shares = balance(run);
     return {run.path,
             run.text(metadata::kProgram),
@@ -86,10 +87,10 @@ Document overview(const Ensemble& ensemble) {
             efficiency_of(shares, &Efficiency::parallel)};
   });
   Document document;
-  document.title = counted(static_cast<std::int64_t>(ensemble.runs.size()), "run");
+  document.title = counted(static_cast<std::int64_t>(runs.size()), "run");
   document.answer = {"Each row is one run. Give a single profile for its full report."};
-  for (const Run& run : ensemble.runs) {
-    if (!run.complete) document.warnings.push_back(run.path + " is incomplete.");
+  for (const Run* run : runs) {
+    if (!run->complete) document.warnings.push_back(run->path + " is incomplete.");
   }
   document.sections.push_back({"runs", "Runs", "", {}, {}, {std::move(table)}});
   return document;
@@ -107,7 +108,17 @@ RunContext::RunContext(const Run& run)
 }
 
 Document build_report(const Ensemble& ensemble, Detail detail) {
-  return ensemble.runs.size() == 1 ? run_report(ensemble.runs.front(), detail) : overview(ensemble);
+  std::vector<const Run*> profiles;
+  std::vector<const Run*> benchmarks;
+  for (const Run& run : ensemble.runs) (run.is_benchmark() ? benchmarks : profiles).push_back(&run);
+  if (profiles.empty()) return bench_report(benchmarks);
+  Document document = profiles.size() == 1 ? run_report(*profiles.front(), detail) : overview(profiles);
+  if (!benchmarks.empty()) {
+    document.warnings.push_back(
+        fmt::format("Benchmark results, such as {}, are left out. Report them apart from profiles.",
+                    benchmarks.front()->path));
+  }
+  return document;
 }
 
 }  // namespace perfloom

@@ -5,7 +5,18 @@
 
 namespace perfloom {
 
-enum class Unit : std::uint8_t { kText, kCode, kIndex, kCount, kSeconds, kBytes, kExactBytes, kShare };
+enum class Unit : std::uint8_t {
+  kText,
+  kCode,
+  kIndex,
+  kCount,
+  kSeconds,
+  kBytes,
+  kExactBytes,
+  kShare,
+  kRate,
+  kRatio
+};
 
 template <class T>
 Value value_of(const std::optional<T>& value) {
@@ -36,10 +47,14 @@ struct DataTable {
 };
 
 struct Chart {
-  enum class Kind : std::uint8_t { kBars, kStackedColumns, kSteps, kHeatMap };
+  enum class Kind : std::uint8_t { kBars, kStackedColumns, kSteps, kHeatMap, kCurves };
   struct Series {
     std::string name;
     std::vector<double> values;  // NaN where unknown
+    // kCurves: each series has its own sizes, and an interval around each value.
+    std::vector<double> sizes{};
+    std::vector<double> low{};
+    std::vector<double> high{};
   };
 
   Kind kind;
@@ -47,10 +62,11 @@ struct Chart {
   std::string x_title;
   std::string value_title;
   Unit unit;
-  std::vector<std::string> labels{};  // one a value; a heat map has them on both axes
-  std::vector<double> sizes{};        // kSteps: the bytes at each value, on a logarithmic axis
-  std::vector<Series> series{};       // a heat map's rows
-  std::string y_title{};              // of a heat map
+  std::vector<std::string> labels{};    // one a value; a heat map has them on both axes
+  std::vector<double> sizes{};          // kSteps: the bytes at each value, on a logarithmic axis
+  std::vector<Series> series{};         // a heat map's rows
+  std::string y_title{};                // of a heat map
+  std::vector<std::string> y_labels{};  // of a heat map whose rows differ from its columns
 };
 
 // Charts that share a place, one shown at a time.

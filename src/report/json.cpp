@@ -39,19 +39,29 @@ Json table_json(const DataTable& table) {
 }
 
 Json chart_json(const Chart& chart) {
-  constexpr std::array kKinds{"bars", "columns", "steps", "heatmap"};
+  constexpr std::array kKinds{"bars", "columns", "steps", "heatmap", "curves"};
   double largest = 0;
+  double largest_size = chart.sizes.empty() ? 0 : chart.sizes.back();
   for (const Chart::Series& series : chart.series) {
+    if (!series.sizes.empty()) largest_size = std::max(largest_size, series.sizes.back());
     for (const double value : series.values) largest = std::fmax(largest, value);
   }
+  // A logarithmic axis spans many multiples, so curves keep to one: µs or GB/s.
+  if (chart.kind == Chart::Kind::kCurves) largest = chart.unit == Unit::kRate ? 1e9 : 1e-6;
   const Scale scale = scale_for(largest, chart.unit);
   Json all_series = Json::array();
   for (Chart::Series series : chart.series) {
-    for (double& value : series.values) value /= scale.divisor;
-    all_series.push_back({{"name", series.name}, {"values", series.values}});
+    for (auto* values : {&series.values, &series.low, &series.high}) {
+      for (double& value : *values) value /= scale.divisor;
+    }
+    all_series.push_back({{"name", series.name},
+                          {"values", series.values},
+                          {"sizes", series.sizes},
+                          {"low", series.low},
+                          {"high", series.high}});
   }
   Json size_ticks = Json::array();
-  for (double size = 1; !chart.sizes.empty() && size <= 4 * chart.sizes.back(); size *= 4) {
+  for (double size = 1; size <= 4 * largest_size; size *= 4) {
     const Scale multiple = scale_for(size, Unit::kBytes);
     size_ticks.push_back(
         {{"size", size},
@@ -63,6 +73,7 @@ Json chart_json(const Chart& chart) {
           {"valueTitle", chart.value_title},
           {"suffix", scale.suffix},
           {"labels", chart.labels},
+          {"yLabels", chart.y_labels.empty() ? chart.labels : chart.y_labels},
           {"sizes", chart.sizes},
           {"sizeTicks", std::move(size_ticks)},
           {"series", std::move(all_series)}};

@@ -69,9 +69,14 @@ void write_table(const DataTable& table, std::ostream& out) {
 
 void write_figure(const Figure& figure, std::ostream& out) {
   out << "<figure><div class=tabs>";
+  constexpr std::size_t kMostTabs = 24;
+  const bool is_list = figure.size() > kMostTabs;
+  if (is_list) out << "<select aria-label=Chart>";
   for (const Chart& chart : figure) {
-    if (figure.size() > 1) out << "<button>" << escaped(chart.tab) << "</button>";
+    if (figure.size() > 1)
+      out << fmt::format("<{0}>{1}</{0}>", is_list ? "option" : "button", escaped(chart.tab));
   }
+  if (is_list) out << "</select>";
   out << "</div><div class=chart></div><script type=application/json>" << script_safe(figure_json(figure))
       << "</script></figure>\n";
 }

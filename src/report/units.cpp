@@ -13,6 +13,15 @@ constexpr std::array<Scale, 4> kTimeScales{{{1e-9, " ns"}, {1e-6, " µs"}, {1e-3
 constexpr std::array<Scale, 6> kByteScales{
     {{1, " B"}, {0x1p10, " KiB"}, {0x1p20, " MiB"}, {0x1p30, " GiB"}, {0x1p40, " TiB"}, {0x1p50, " PiB"}}};
 
+constexpr std::array<Scale, 5> kRateScales{
+    {{1, " B/s"}, {1e3, " kB/s"}, {1e6, " MB/s"}, {1e9, " GB/s"}, {1e12, " TB/s"}}};
+
+std::span<const Scale> scales_of(Unit unit) {
+  if (unit == Unit::kSeconds) return kTimeScales;
+  if (unit == Unit::kRate) return kRateScales;
+  return unit == Unit::kBytes ? kByteScales : std::span<const Scale>();
+}
+
 std::string with_separators(double number) {
   std::string digits = fmt::format("{:.0f}", number);
   for (auto at = static_cast<std::ptrdiff_t>(digits.size()) - 3; at > (number < 0 ? 1 : 0); at -= 3) {
@@ -25,8 +34,9 @@ std::string with_separators(double number) {
 
 Scale scale_for(double magnitude, Unit unit) {
   if (unit == Unit::kShare) return {0.01, "%"};
-  if (unit != Unit::kSeconds && unit != Unit::kBytes) return {1, unit == Unit::kExactBytes ? " B" : ""};
-  const auto scales = unit == Unit::kSeconds ? std::span<const Scale>(kTimeScales) : kByteScales;
+  if (unit == Unit::kRatio) return {1, "×"};
+  const std::span<const Scale> scales = scales_of(unit);
+  if (scales.empty()) return {1, unit == Unit::kExactBytes ? " B" : ""};
   if (magnitude == 0 && unit == Unit::kSeconds) return scales.back();
   Scale chosen = scales.front();
   for (const Scale& scale : scales) {
@@ -41,8 +51,8 @@ std::string format_number(double number, Unit unit) {
     return number > 0 && number < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", 100 * number);
   const Scale scale = scale_for(number, unit);
   const double scaled = number / scale.divisor;
-  const bool whole =
-      scaled == 0 || scaled >= 99.95 || scale.suffix.empty() || scale.suffix == " B" || scale.suffix == " ns";
+  const bool whole = scaled == 0 || scaled >= 99.95 || scale.suffix.empty() || scale.suffix == " B" ||
+                     (scale.suffix == " ns" && scaled == std::round(scaled));
   return (whole ? with_separators(scaled) : fmt::format("{:.{}f}", scaled, scaled >= 9.995 ? 1 : 2)) +
          std::string(scale.suffix);
 }

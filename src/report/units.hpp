@@ -1,4 +1,4 @@
-// Numbers as people read them: three digits, and powers of 1024 for bytes.
+// Numbers as people read them: three digits, powers of 1024 for sizes, and of 1000 for rates.
 #pragma once
 
 #include "report/document.hpp"

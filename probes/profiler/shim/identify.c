@@ -1,4 +1,4 @@
-/* Built with the site's mpicc at configure time; prints the name of that MPI's recorder. */
+/* Built with the site's mpicc at configure time; prints that MPI's name and library. */
 #define _GNU_SOURCE
 #include <mpi.h>
 
@@ -7,5 +7,5 @@
 int main(void) {
   static struct MpiIdentity mpi;
   identify_mpi(PMPI_Get_library_version, &mpi);
-  return puts(mpi.name) < 0;
+  return printf("%s;%s\n", mpi.name, mpi.library) < 0;
 }

@@ -1,0 +1,74 @@
+#include "bench/gpu/rig.hpp"
+
+#include <algorithm>
+
+#include "bench/data/host_kernels.hpp"
+#include "bench/harness/threads.hpp"
+#include "bench/text.hpp"
+
+namespace perfloom::bench::gpu {
+
+std::string End::place() const { return on_host() ? node->name : cat("gpu", gpu); }
+
+Space& End::space(Machine& machine) const {
+  return memory ? machine.gpus.space(*memory, gpu) : machine.host(node);
+}
+
+Buffer Rig::allocate(const End& end, std::size_t bytes) {
+  const Buffer buffer = t.allocate(end.space(machine), bytes);
+  if (end.is_managed()) {
+    t.before.emplace_back([buffer, &queue = machine.gpus.queue(end.gpu, 0), home = end.device()] {
+      queue.prefetch(buffer.data, buffer.bytes, home);
+      queue.wait();
+    });
+  }
+  if (flushes && end.on_host())
+    t.before.emplace_back([buffer] { flush_from_caches(buffer.data, buffer.bytes); });
+  return buffer;
+}
+
+void Rig::allow_peer_access(int gpu, int peer) {
+  if (std::find(peers_.begin(), peers_.end(), std::pair(gpu, peer)) != peers_.end()) return;
+  peers_.emplace_back(gpu, peer);
+  machine.gpus.runtime().enable_peer_access(gpu, peer);
+  t.at_end([&runtime = machine.gpus.runtime(), gpu, peer] { runtime.disable_peer_access(gpu, peer); });
+}
+
+void Rig::finish() {
+  const bool blocks =
+      std::any_of(flows_.begin(), flows_.end(), [](const Flow& flow) { return flow.calls == Calls::kBlock; });
+  t.run = blocks ? by_host_clock() : by_events();
+}
+
+// Events of different devices cannot be compared, so the first stream's two marks enclose all flows.
+std::function<Sample()> Rig::by_events() const {
+  return [flows = flows_, holds = flows_.size() > 1 || flows_.front().calls == Calls::kEnqueue] {
+    Queue& first = *flows.front().queue;
+    const auto others = std::span(flows).subspan(1);
+    if (holds) first.hold();
+    first.mark_start();
+    for (const Flow& flow : others) flow.queue->follow_start_of(first);
+    for (const Flow& flow : flows) flow.work();
+    for (const Flow& flow : others) {
+      flow.queue->mark_end();
+      first.follow_end_of(*flow.queue);
+    }
+    first.mark_end();
+    if (holds) first.release();
+    return Sample{first.marked_seconds()};
+  };
+}
+
+std::function<Sample()> Rig::by_host_clock() const {
+  std::vector<std::function<void()>> jobs;
+  for (const Flow& flow : flows_) {
+    jobs.emplace_back([flow] {
+      flow.work();
+      if (flow.queue != nullptr) flow.queue->wait();
+    });
+  }
+  return
+      [&threads = t.make<Threads>(machine.topology, allowed_cpus(), jobs)] { return Sample{threads.run()}; };
+}
+
+}  // namespace perfloom::bench::gpu

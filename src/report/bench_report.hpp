@@ -1,0 +1,28 @@
+// The report of benchmark results, with several runs overlaid.
+#pragma once
+
+#include "analysis/curves.hpp"
+#include "report/document.hpp"
+
+namespace perfloom {
+
+struct BenchContext {
+  explicit BenchContext(const std::vector<const Run*>& runs);
+
+  // What tells a run's path from the others'; empty if it is alone.
+  [[nodiscard]] std::string label(const Run& run) const;
+
+  const std::vector<const Run*>& runs;
+  std::vector<Curve> curves;
+
+ private:
+  std::size_t shared_prefix_ = 0;
+};
+
+Section curves_section(const BenchContext& context, Unit unit);
+Section single_sizes_section(const BenchContext& context);
+Section matrices_section(const BenchContext& context);
+
+Document bench_report(const std::vector<const Run*>& runs);
+
+}  // namespace perfloom
