@@ -6,7 +6,7 @@ import csv
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from common import PERFLOOM, TWO_RANKS, print_table, run
 
@@ -41,23 +41,26 @@ def sweep_times(osu: Path, rounds: int) -> None:
 
 
 def agreement(osu: Path, rounds: int) -> None:
-    """One size at a time, since a virtual machine's speed can change within seconds."""
-    ratios: dict[tuple[str, int], list[float]] = defaultdict(list)
+    """By lower quartiles: a virtual machine's speed halves whenever its host moves the two CPUs apart."""
+    times: dict[tuple[str, int], list[tuple[float, float]]] = defaultdict(list)
     for _ in range(rounds):
         for pattern, program in PROGRAMS.items():
             same_type = ("-T", "mpi_int") if pattern == "allreduce" else ()
             for size in SIZES.values():
-                theirs = run(*TWO_RANKS, osu / f"osu_{program}", "-m", f"{size}:{size}", *same_type)
+                warm_up = ("-x", "100") if size <= 2**13 else ()  # osu_bw's own 10 leave its first size cold
+                theirs = run(*TWO_RANKS, osu / f"osu_{program}", "-m", f"{size}:{size}", *same_type, *warm_up)
                 Path("osu.out").write_text(theirs.output)
                 case = ("--filter", f"^mpi/{pattern}/host$", "--sizes", str(size))
                 run(*TWO_RANKS, PERFLOOM, "bench", "mpi", *case, "--reuse-buffers", "-o", "ours.json")
-                ratios[pattern, size].append(seconds_in("ours.json") / seconds_in("osu.out"))
+                times[pattern, size].append((seconds_in("ours.json"), seconds_in("osu.out")))
+
+    def ratio(pattern: str, size: int) -> str:
+        own, other = (quantiles(tool)[0] for tool in zip(*times[pattern, size], strict=True))
+        return f"{own / other:.2f}"
+
     print_table(
         ["Our time / OSU's", *SIZES],
-        (
-            [pattern, *(f"{median(ratios[pattern, size]):.2f}" for size in SIZES.values())]
-            for pattern in PROGRAMS
-        ),
+        ([pattern, *(ratio(pattern, size) for size in SIZES.values())] for pattern in PROGRAMS),
     )
 
 
@@ -66,7 +69,7 @@ def main() -> None:
     parser.add_argument(
         "osu", type=lambda path: Path(path).resolve(), help="the folder of osu_*, for Open MPI"
     )
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         sweep_times(options.osu, min(options.rounds, 3))

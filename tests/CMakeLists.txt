@@ -2,6 +2,16 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_executable(unit-tests EXCLUDE_FROM_ALL unit/profile_test.cpp unit/table_test.cpp unit/units_test.cpp)
-target_link_libraries(unit-tests PRIVATE perfloom_io perfloom_report GTest::gtest_main rapidcheck)
+add_executable(unit-tests EXCLUDE_FROM_ALL
+  unit/cluster_test.cpp unit/halo_test.cpp unit/payload_test.cpp unit/profile_test.cpp unit/statistics_test.cpp
+  unit/table_test.cpp unit/units_test.cpp)
+target_link_libraries(unit-tests PRIVATE perfloom_bench perfloom_io perfloom_report GTest::gtest_main rapidcheck)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# The GPU library's own sources, against a stand-in for CUDA.
+set(gpu_sources ../probes/bench/gpu/queue.cu ../probes/bench/gpu/runtime.cu)
+set_source_files_properties(${gpu_sources} PROPERTIES LANGUAGE CXX)
+add_library(gpu-emulator MODULE EXCLUDE_FROM_ALL emulator/emulator.cpp ${gpu_sources})
+target_include_directories(gpu-emulator PRIVATE emulator ../probes)
+set_target_properties(gpu-emulator PROPERTIES
+  OUTPUT_NAME perfloom-gpu-cuda LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator")

@@ -118,3 +118,21 @@ class Mpi:
 
     def scenario(self, ranks, *arguments):
         return [*self.launcher(ranks), self.scenarios, *arguments]
+
+    def bench(self, ranks, group, *arguments, variables=None, **options):
+        """`variables` reach only the ranks. Results go to bench.json."""
+        settings = [f"{name}={value}" for name, value in (variables or {}).items()]
+        command = [PERFLOOM, "bench", group, "-o", "bench.json", *arguments]
+        return run(*self.launcher(ranks), "env", *settings, *command, **options)
+
+    @property
+    def saboteur(self):
+        return self.build("saboteur.c", "-shared", "-fPIC")
+
+
+def results(path="bench.json"):
+    return json.loads(Path(path).read_text())["benchmarks"]
+
+
+def cases(status="ok", path="bench.json"):
+    return {entry["case"] for entry in results(path) if entry["status"] == status}

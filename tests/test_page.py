@@ -103,3 +103,17 @@ def test_a_run_without_calls_says_why_sections_are_empty(show):
     assert page.locator("section.empty").count() == 8
     assert all(page.locator("section.empty .lead").all_text_contents())
     assert_every_chart_draws(page, 1)
+
+
+def test_benchmark_curves_variants_and_matrices(openmpi, show):
+    Path("runs").mkdir()
+    hosts = {"LD_PRELOAD": openmpi.saboteur, "RANKS_A_HOST": 1}
+    curves = ("--filter", "mpi/(latency|bandwidth)/host", "--sizes", "1K:8K", "--iterations", 6)
+    openmpi.bench(3, "mpi", *curves, "-o", "runs/<b>.json", variables=hosts)
+    openmpi.bench(2, "halo", "--grid", "8,8,8", "--iterations", 6, "-o", "runs/halo.csv")
+    page = show("runs")
+    assert page.locator("#time .errorbar").count() > 0
+    assert "host · <b>.json" in page.locator("#time .legendtext").all_text_contents()
+    assert page.locator("#variants .legendtext").all_text_contents() == ["pack", "transfer", "unpack"]
+    assert set(page.locator("#matrices .ytick").all_text_contents()) >= {"host0", "host1", "host2"}
+    assert_every_chart_draws(page, 4)

@@ -152,6 +152,10 @@ Section curves_section(const BenchContext& context, Unit unit) {
     for (const Curve* curve : group.curves)
       chart.series.push_back(curve_series(series_name(context, *curve), *curve, unit));
   }
+  const auto suits = [&](const Chart& chart) {
+    return chart.tab.ends_with("latency") != (unit == Unit::kRate);
+  };
+  std::stable_partition(figure.begin(), figure.end(), suits);
   if (unit == Unit::kRate)
     return with_figure({"bandwidth", "Bandwidth by size", "1 GB/s is 10⁹ bytes a second."},
                        std::move(figure));

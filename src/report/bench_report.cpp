@@ -247,9 +247,9 @@ void add_opening(const BenchContext& context, Document& document) {
   const std::string share = verified == all ? "all"
                             : verified == 0 ? "none"
                                             : format_value(verified, Unit::kCount);
-  document.answer.push_back(
-      failed > 0 ? fmt::format("{} of {} FAILED.", failed, counted(all, "result"))
-                 : fmt::format("{}, {} of them verified byte by byte.", counted(all, "result"), share));
+  document.answer.push_back(failed > 0 ? fmt::format("{} of {} FAILED.", failed, counted(all, "result"))
+                                       : fmt::format("{}, {} of them marked as verified byte by byte.",
+                                                     counted(all, "result"), share));
   add_highlights(context, document);
   // The run's other conclusions are told above, or have a section.
   for (const std::string& sentence :
@@ -272,14 +272,16 @@ void add_opening(const BenchContext& context, Document& document) {
 
 BenchContext::BenchContext(const std::vector<const Run*>& runs) : runs(runs), curves(curves_of(runs)) {
   std::string_view shared = runs.front()->path;
+  std::set<std::string> files;
   for (const Run* run : runs) {
     while (!run->path.starts_with(shared)) shared.remove_suffix(1);
+    files.insert(run->path.substr(run->path.rfind('/') + 1));
   }
-  shared_prefix_ = shared.rfind('/') + 1;
+  if (files.size() < runs.size()) shared_prefix_ = shared.rfind('/') + 1;
 }
 
 std::string BenchContext::label(const Run& run) const {
-  return runs.size() == 1 ? "" : run.path.substr(shared_prefix_);
+  return runs.size() == 1 ? "" : run.path.substr(shared_prefix_.value_or(run.path.rfind('/') + 1));
 }
 
 Document bench_report(const std::vector<const Run*>& runs) {

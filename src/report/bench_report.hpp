@@ -16,7 +16,7 @@ struct BenchContext {
   std::vector<Curve> curves;
 
  private:
-  std::size_t shared_prefix_ = 0;
+  std::optional<std::size_t> shared_prefix_;  // of the paths, if the files' names are not enough
 };
 
 Section curves_section(const BenchContext& context, Unit unit);

@@ -69,8 +69,10 @@ void write_table(const DataTable& table, std::ostream& out) {
 
 void write_figure(const Figure& figure, std::ostream& out) {
   out << "<figure><div class=tabs>";
-  constexpr std::size_t kMostTabs = 24;
-  const bool is_list = figure.size() > kMostTabs;
+  constexpr std::size_t kMostTabLetters = 450;
+  std::size_t letters = 0;
+  for (const Chart& chart : figure) letters += chart.tab.size();
+  const bool is_list = figure.size() > 1 && letters > kMostTabLetters;
   if (is_list) out << "<select aria-label=Chart>";
   for (const Chart& chart : figure) {
     if (figure.size() > 1)

@@ -52,7 +52,7 @@ std::string format_number(double number, Unit unit) {
   const Scale scale = scale_for(number, unit);
   const double scaled = number / scale.divisor;
   const bool whole = scaled == 0 || scaled >= 99.95 || scale.suffix.empty() || scale.suffix == " B" ||
-                     (scale.suffix == " ns" && scaled == std::round(scaled));
+                     (scale.suffix == " ns" && std::abs(scaled - std::round(scaled)) < 0.005);
   return (whole ? with_separators(scaled) : fmt::format("{:.{}f}", scaled, scaled >= 9.995 ? 1 : 2)) +
          std::string(scale.suffix);
 }

@@ -12,6 +12,9 @@ namespace {
 using Results = std::vector<Result>;
 using Sentences = std::vector<std::string>;
 
+// Variants run one after another, and an interval does not hold the machine's drift between them.
+constexpr double kDrift = 1.05;
+
 std::string counted(std::size_t count, const char* noun) {
   return cat(count, ' ', noun, count == 1 ? "" : "s");
 }
@@ -67,10 +70,10 @@ void add_winners(const Results& results, Sentences& sentences) {
     const format::Median& best = field.front()->figures.seconds;
     const auto way = [&](const Result* result) { return result->of->name.substr(contest.first.size() + 1); };
     const auto behind = [&](const Result* result) {
-      const bool is_clear = result->figures.seconds.low > best.high;
+      const bool is_clear = result->figures.seconds.low > kDrift * best.high;
       return cat(way(result), " takes ", std::fixed, std::setprecision(2),
                  result->figures.seconds.value / best.value, " times as long",
-                 is_clear ? "" : " (within the noise)");
+                 is_clear ? "" : " (too close to call)");
     };
     sentences.push_back(cat(contest.first, ": ", way(field.front()), " is fastest, at ", std::fixed,
                             std::setprecision(1), 1e6 * best.value, " µs. ", behind(field[1]),
