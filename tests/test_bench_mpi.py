@@ -10,9 +10,9 @@ import pytest
 from harness import PERFLOOM, cases, perfloom, results, run, started, table
 
 HOST = ("--buffers", "host")
-PATTERNS = """latency bandwidth bibandwidth persistent message-rate put-latency put-bandwidth get-latency get-bandwidth
-    datatype packed barrier bcast reduce allreduce reduce-scatter gather scatter allgather alltoall alltoallv
-    overlap-ibcast overlap-iallreduce overlap-ialltoall"""
+PATTERNS = """latency bandwidth bibandwidth persistent message-rate put-latency put-bandwidth get-latency
+    get-bandwidth datatype packed barrier bcast reduce allreduce reduce-scatter gather scatter allgather
+    alltoall alltoallv overlap-ibcast overlap-iallreduce overlap-ialltoall"""
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])

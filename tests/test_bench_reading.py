@@ -103,7 +103,8 @@ def test_nvbandwidth():
         {"name": "other", "status": "Waived"},
         {"name": "hop", "bandwidth_description": latency, "bandwidth_matrix": [["N/A", "600"]]},
     ]
-    text = f"nvbandwidth Version: v0.8\nRunning down.\n{description}\n  0  1\n0  55.5  N/A\n\nSUM down 55.5\nRunning hop.\n{latency}\n  0  1\n0  N/A  600\n"
+    text = f"nvbandwidth Version: v0.8\nRunning down.\n{description}\n  0  1\n0  55.5  N/A\n\n"
+    text += f"SUM down 55.5\nRunning hop.\n{latency}\n  0  1\n0  N/A  600\n"
     for form in (json.dumps({"nvbandwidth": {"testcases": tests}}), text):
         assert read(form, "case", "bytes", "seconds", "bytes_per_second") == expected
 

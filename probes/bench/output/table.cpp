@@ -24,7 +24,7 @@ std::string notes_on(const Result& result) {
   const Sample& parts = figures.parts;
   std::vector<std::string> notes;
   if (!result.of->link.empty())
-    notes.push_back(result.of->link == "within" ? "within a node" : "across nodes");
+    notes.emplace_back(result.of->link == "within" ? "within a node" : "across nodes");
   if (figures.messages > 0)
     notes.push_back(cat(brief(figures.messages / figures.seconds.value / 1e6), " messages/µs"));
   if (parts[kAlone] > 0)
