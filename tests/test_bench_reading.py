@@ -67,6 +67,38 @@ def test_osu():
     assert "line 19 is cut short" in refusal(OSU + "20                     1")
 
 
+def test_osu_columns_are_found_by_name():
+    text = """# OSU MPI Non-blocking Allreduce Latency Test v7.4
+# Overall = Coll. Init + Compute + MPI_Test + MPI_Wait
+# Size   Overall(us)   Compute(us)  Pure Comm.(us)  Overlap(%)  Validation P50 Tail Lat(us)
+4               5.14          4.20            3.57       75.00        Pass             2.61
+8               3.00          2.00            1.50       25.00        Fail             2.65
+2 total processes killed
+# OSU MPI Bandwidth Test v7.4
+# Size      Bandwidth (MB/s)     Transmit Size
+8                      16.00                 4
+"""
+    assert read(text, "case", "bytes", "seconds", "overlap", "status") == [
+        ("mpi/overlap-iallreduce/host", 4, 5.14e-6, 0.75, "ok"),
+        ("mpi/overlap-iallreduce/host", 8, 3e-6, 0.25, "failed"),
+        ("mpi/bandwidth/host/derived", 4, 2.5e-7, "", "ok"),
+    ]
+    assert table("bench", path="results.txt")[0]["seconds"] == "5.14e-06"
+    assert "line 16: tables by window size" in refusal(OSU.replace("size: 64", "size: varied"))
+
+
+def test_osu_runs_with_other_settings_are_not_repetitions():
+    put = "# OSU MPI_Put Latency Test v7.4\n# Synchronization: MPI_Win_{}\n# Size  Latency (us)\n8  {}\n"
+    rate = "# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: {} ]\n# Size  MB/s\n8  16.00\n"
+    text = put.format("flush", 1) + put.format("lock/unlock", 3) + rate.format(2) + rate.format(4)
+    assert read(text, "case", "seconds") == [
+        ("mpi/put-latency/host", 1e-6),
+        ("mpi/put-latency/host/mpi_win_lock-unlock", 3e-6),
+        ("mpi/message-rate/host", 1e-6),
+        ("mpi/message-rate/host/pairs-4", 2e-6),
+    ]
+
+
 def google(names_and_times, **counters):
     entries = [
         {"name": name, "real_time": time, "time_unit": "us", "bytes": size} | counters
