@@ -123,6 +123,24 @@ def test_commscope_repetitions_become_their_median():
     assert "benchmark 1: time_unit must be" in refusal(text.replace('"us"', '"days"'))
 
 
+def test_a_median_needs_no_suffix():
+    assert read(google([("copy", 8, 2)], aggregate_name="median"), "case", "seconds") == [("copy", 2e-6)]
+
+
+@pytest.mark.parametrize(
+    ("way", "cell"),
+    [
+        ("All Gpus -> GPU(column)", "all-to-gpu0"),
+        ("All Gpus <- GPU(column)", "gpu0-to-all"),
+        ("GPU(column) -> All GPUs", "gpu0-to-all"),
+        ("GPU(column) <- All GPUs", "all-to-gpu0"),
+    ],
+)
+def test_nvbandwidth_between_one_gpu_and_all(way, cell):
+    text = f"nvbandwidth Version: v0.8\nRunning one.\nmemcpy CE {way} total bandwidth (GB/s)\n  0\n0  5\n"
+    assert read(text, "case") == [(f"nvbandwidth/one/{cell}",)]
+
+
 def test_nvbandwidth():
     description = "memcpy CE CPU(row) <- GPU(column) bandwidth (GB/s)"
     expected = [

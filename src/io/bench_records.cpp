@@ -189,7 +189,7 @@ void add_google(const std::vector<const BenchRecord*>& records, BenchResults& re
       results.skipped.emplace_back(row.name, in.text("error_message") + in.text("skip_message"));
       continue;
     }
-    if (!aggregate.empty()) row.name.resize(row.name.rfind('_'));
+    if (!aggregate.empty() && row.name.ends_with("_median")) row.name.resize(row.name.rfind('_'));
     const std::optional<double> time = in.number("real_time");
     if (!time) in.refuse("real_time", "a number");
     row.seconds = *time * seconds_in(in);

@@ -26,7 +26,9 @@ void add_nvbandwidth_matrix(const std::string& test, const std::string& descript
                     : says("GPU(row)") ? fmt::format("gpu{}", row)
                     : says("local")    ? "self"
                                        : "all";
-      if (says(" <- ")) std::swap(result.from, result.to);
+      // The column is named last, except in "GPU(column) -> All GPUs".
+      if (says(" <- ") != (says("GPU(column) -> ") || says("GPU(column) <- ")))
+        std::swap(result.from, result.to);
       result.name = fmt::format("{}/{}-to-{}", family, result.from, result.to);
       says("(ns)") ? result.seconds = *value* 1e-9 : result.bytes_per_second = *value * 1e9;
       run.bench.rows.push_back(std::move(result));
