@@ -177,10 +177,28 @@ def test_csv_as_people_save_it(text):
         ("a;1.000;1", "line 2: bytes must be a whole number"),
         ("a;8;fast", "not 'fast'"),
         ("a;8", "line 2 has 2 cells"),
+        ("a;8;1\nTotal;8;1", "line 3: 'Total' sums up other rows"),
     ],
 )
 def test_bad_csv_names_the_line(row, message):
     assert message in refusal(f"case;bytes;seconds\n{row}\n")
+
+
+def test_joined_csv_files_stay_separate_runs():
+    one = "case,bytes,seconds,mpi\na,8,{},{}\n"
+    assert read(one.format(1, "X") + one.format(2, "Y"), "run", "seconds", "mpi") == [
+        ("results.txt:1", 1, "X"),
+        ("results.txt:2", 2, "Y"),
+    ]
+    dated = "case,bytes,seconds,mpi,date\na,8,1,X,May\nb,8,1,x,May\na,8,1,X,June\n"
+    assert read(dated, "run") == [("results.txt:1",), ("results.txt:1",), ("results.txt:2",)]
+
+
+def test_a_failed_check_never_reads_as_passed():
+    Path("checks.csv").write_text("case,bytes,seconds,verified\na,,,true\nb,,,false\ntimed,,1,false\n")
+    rows = report("checks.csv")["sections"]["checks"]["tables"]["checks"]["rows"]
+    assert [(row["case"], row["result"]) for row in rows] == [("a", "pass"), ("b", "FAILED")]
+    assert "status must be ok, failed or skipped" in refusal("case,bytes,seconds,status\na,8,1,FAIL\n")
 
 
 def write_curve(name, factor):

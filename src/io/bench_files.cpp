@@ -46,33 +46,52 @@ Kind kind_of(std::string_view opening) {
   return has_csv_header(opening, is_bench_header) ? Kind::kCsv : Kind::kOther;
 }
 
-// The context stands in every row, and `perfloom table` adds the column `run`.
+// The context stands in every row, and `perfloom table` adds the column `run`. Rows that differ in either, as
+// in files that were joined, are of different runs.
 void read_bench_csv(std::string_view text, const std::string& path, std::deque<Run>& runs) {
   static const std::set<std::string, std::less<>> kContext{
       format::kBenchVersionKey, "date", "host_name", "hosts",  "ranks", "mpi", "topology", "binding",
       "cpu_governor",           "load", "gpus",      "buffers"};
+  static const std::set<std::string> kSummaries{"total", "totals", "grand total", "sum", "average", "mean"};
   const CsvTable table = read_csv(text, is_bench_header);
-  std::map<std::string, std::pair<BenchRecord, std::vector<BenchRecord>>> by_run;
+  struct Part {
+    std::string name;
+    BenchRecord context;
+    std::vector<BenchRecord> records;
+  };
+  // The date is enough, and lets a run stay whole when another cell of its context was edited.
+  const bool has_date = std::count(table.header.begin(), table.header.end(), "date") > 0;
+  std::vector<Part> parts;
+  std::map<std::vector<std::string>, std::size_t> index;
   for (const CsvRow& row : table.rows) {
     BenchRecord record{fmt::format("line {}", row.line), {}, table.separator};
-    BenchRecord context = record;
-    std::string run;
+    Part part{"", record, {}};
+    std::vector<std::string> identity;
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       const std::string& name = table.header[column];
-      if (name == "run") run = row.cells[column];
-      if (name != "run" && !row.cells[column].empty())
-        (kContext.contains(name) ? context : record).fields[name] = row.cells[column];
+      const std::string& cell = row.cells[column];
+      if (name == "run" || (has_date ? name == "date" : kContext.contains(name))) identity.push_back(cell);
+      if (name == "run") part.name = cell;
+      if (name != "run" && !cell.empty())
+        (kContext.contains(name) ? part.context : record).fields[name] = cell;
+      if (name == "case" && kSummaries.contains(lower_case(cell)))
+        throw Error("line {}: '{}' sums up other rows, and is no result. Delete that row.", row.line, cell);
     }
-    by_run.try_emplace(run, context, std::vector<BenchRecord>())
-        .first->second.second.push_back(std::move(record));
+    const auto [found, is_new] = index.try_emplace(std::move(identity), parts.size());
+    if (is_new) parts.push_back(std::move(part));
+    parts[found->second].records.push_back(std::move(record));
   }
-  if (by_run.empty()) throw Error("it holds no results");
-  for (const auto& [name, parts] : by_run) {
+  if (parts.empty()) throw Error("it holds no results");
+  std::map<std::string, int> uses;
+  for (const Part& part : parts) {
     Run& run = runs.emplace_back();
-    run.path = by_run.size() > 1 ? fmt::format("{}:{}", path, name) : path;
+    const int use = ++uses[part.name];
+    run.path = path;
+    if (parts.size() > 1 && !part.name.empty()) run.path += ":" + part.name;
+    if (parts.size() > 1 && (part.name.empty() || use > 1)) run.path += fmt::format(":{}", use);
     run.complete = true;
-    add_bench_context(parts.first, run);
-    add_bench_records(parts.second, run);
+    add_bench_context(part.context, run);
+    add_bench_records(part.records, run);
   }
 }
 

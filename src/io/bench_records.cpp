@@ -97,6 +97,7 @@ void add_own(Reader& in, BenchResults& results) {
   if (row.name.empty()) in.refuse("case", "a name");
   const std::string status = lower_case(in.text("status"));
   if (status == "skipped") return void(results.skipped.emplace_back(row.name, in.text("note")));
+  if (!status.empty() && status != "ok" && status != "failed") in.refuse("status", "ok, failed or skipped");
   row.has_failed = status == "failed";
   row.note = in.text("note");
   row.link = in.text("link");

@@ -50,8 +50,9 @@ Section checks_section(const BenchContext& context) {
   Rows rows;
   for (const Run* run : context.runs) {
     for (const BenchResult& row : run->bench.rows) {
-      if (!row.bytes && row.verified)
-        rows.push_back({context.label(*run), row.name, row.has_failed ? "FAILED" : "pass", row.note});
+      if (row.bytes || row.seconds || !row.verified) continue;
+      const bool has_passed = *row.verified && !row.has_failed;
+      rows.push_back({context.label(*run), row.name, has_passed ? "pass" : "FAILED", row.note});
     }
   }
   return table_section(context, {"checks", "Checks", ""},
