@@ -87,6 +87,22 @@ def test_a_wrong_ghost_cell_is_found(mpi):
     assert results()[0]["note"].startswith("bit flip: rank 1 received")
 
 
+def test_a_write_past_a_packed_face_is_found(mpi):
+    variables = {"LD_PRELOAD": mpi.saboteur, "SABOTAGE": "overrun", "CALL": "Sendrecv"}
+    mpi.bench(
+        2, "halo", "--filter", "3d-6/host/pack-sendrecv", "--grid", "32,16,16", variables=variables, status=1
+    )
+    assert results()[0]["note"].startswith("overrun: rank 1 found 1 byte")
+
+
+def test_a_run_stuck_in_its_first_case_leaves_no_earlier_results(openmpi):
+    Path("bench.json").write_text("an earlier run's results")
+    variables = {"LD_PRELOAD": openmpi.saboteur, "SABOTAGE": "hang", "CALL": "Recv"}
+    arguments = ("--filter", "mpi/latency/host", "--sizes", "64K", "--timeout", 1)
+    openmpi.bench(2, "mpi", *arguments, variables=variables, status=1)
+    assert Path("bench.json").read_text() == ""
+
+
 def test_the_watchdog_names_a_stuck_transfer_and_finished_results_stay(mpi):
     variables = {"LD_PRELOAD": mpi.saboteur, "SABOTAGE": "hang", "CALL": "Recv"}
     arguments = ("--filter", "mpi/latency/host", "--sizes", "8,64K", "--timeout", 2, "--iterations", 6)

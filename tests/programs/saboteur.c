@@ -1,5 +1,6 @@
 /* Preloaded under the benchmarks, this stands for a faulty MPI or for other hosts.
  *   SABOTAGE=flip CALL=NAME   flips one bit of what the last rank gets from its third large call of that name
+ *   SABOTAGE=overrun          flips one in the byte after it instead
  *   SABOTAGE=hang             that rank never returns from its third large MPI_Recv
  *   RANKS_A_HOST=N            gives the program, but not MPI, a host name for every N ranks */
 #define _GNU_SOURCE
@@ -29,7 +30,9 @@ static int strikes(const char* call, int count, MPI_Datatype type) {
 static int spoil(int result, const char* call, const void* data, int count, MPI_Datatype type) {
   if (!strikes(call, count, type)) return result;
   while (is("SABOTAGE", "hang")) pause();
-  ((char*)data)[5] ^= 2;
+  int bytes = 0;
+  PMPI_Type_size(type, &bytes);
+  ((char*)data)[is("SABOTAGE", "overrun") ? (long)count * bytes : 5] ^= 2;
   return result;
 }
 

@@ -106,7 +106,8 @@ class Exchange {
   std::size_t sent_bytes = 0;
 
  private:
-  static std::size_t padded(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
+  // With room for guard bytes, which a message that fills its multiple of 256 would not leave.
+  static std::size_t padded(std::size_t bytes) { return (bytes / 256 + 1) * 256; }
 
   Message message(Transfer& t, int peer, const Region& region, bool is_sent) {
     if (peer == kNobody) return {};
@@ -114,6 +115,7 @@ class Exchange {
       return {
           peer, slice({field_, field_}, region.layout.offset, 0), {}, 1, datatype_of(t, region, MPI_DOUBLE)};
     const std::size_t bytes = region.box.bytes();
+    t.keeps(buffers_.seen, range(used_ + bytes, padded(bytes) - bytes));
     const Port port = slice(buffers_, std::exchange(used_, used_ + padded(bytes)), bytes);
     const auto [box, layout] = simplified(region);
     const Move move = is_sent ? Move{box, port.own.data, packed(box), field_.data, layout}

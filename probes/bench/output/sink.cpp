@@ -20,14 +20,16 @@ Sink::Sink(const std::string& path)
   if (is_file_) format::File(path.c_str(), O_RDONLY).read(magic.data(), magic.size());
   if (magic == format::kFileMagic)
     throw Refusal("-o ", path, " would overwrite a profile. Choose another name.");
+  // Now, or a run that is stuck in its first case would leave an earlier run's results as its own.
+  if (is_file_ && ftruncate(descriptor_, 0) != 0)
+    throw Refusal("cannot write ", path, ": ", std::strerror(errno));
 }
 
 Sink::~Sink() { close(descriptor_); }
 
 void Sink::write(const std::string& text, const std::string& ending) {
   const std::string all = is_file_ ? text + ending : text;
-  bool is_written = !is_file_ || (length_ > 0 ? lseek(descriptor_, length_, SEEK_SET) >= 0
-                                              : ftruncate(descriptor_, 0) == 0);
+  bool is_written = !is_file_ || lseek(descriptor_, length_, SEEK_SET) >= 0;
   for (std::size_t done = 0; is_written && done < all.size();) {
     const ssize_t step = ::write(descriptor_, all.data() + done, all.size() - done);
     is_written = step > 0;

@@ -7,7 +7,7 @@ namespace perfloom::bench {
 // A file that is whole after every write, so that a sweep which is killed keeps what it has finished.
 class Sink {
  public:
-  // Throws a Refusal unless it can be written. An older file stays until there is something to replace it.
+  // Throws a Refusal unless it can be written.
   explicit Sink(const std::string& path);
   explicit Sink(int descriptor);
   Sink(const Sink&) = delete;
