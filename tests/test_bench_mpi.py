@@ -114,6 +114,13 @@ def test_the_watchdog_names_a_stuck_transfer_and_finished_results_stay(mpi):
     assert [row["bytes"] for row in table("bench", path="bench.json")] == ["8"]
 
 
+def test_a_large_size_gets_time_for_its_set_up(openmpi):
+    variables = {"LD_PRELOAD": openmpi.saboteur, "SABOTAGE": "slow"}
+    arguments = ("--filter", "datatype/host/block-1024", "--sizes", "128M", "--timeout", 1, "--iterations", 1)
+    openmpi.bench(2, "mpi", *arguments, variables=variables)
+    assert results()[0]["verified"]
+
+
 @pytest.mark.parametrize("name", ["cut.json", "cut.csv"])
 def test_a_killed_sweep_keeps_what_it_finished(name):
     with started(PERFLOOM, "bench", "host", "-o", name) as process:

@@ -2,6 +2,7 @@
  *   SABOTAGE=flip CALL=NAME   flips one bit of what the last rank gets from its third large call of that name
  *   SABOTAGE=overrun          flips one in the byte after it instead
  *   SABOTAGE=hang             that rank never returns from its third large MPI_Recv
+ *   SABOTAGE=slow             MPI_Type_commit takes three seconds
  *   RANKS_A_HOST=N            gives the program, but not MPI, a host name for every N ranks */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -60,6 +61,11 @@ int MPI_Reduce_scatter(const void* out, void* in, const int counts[], MPI_Dataty
                        MPI_Comm comm) {
   return spoil(PMPI_Reduce_scatter(out, in, counts, type, operation, comm), "Reduce_scatter", in, counts[0],
                type);
+}
+
+int MPI_Type_commit(MPI_Datatype* type) {
+  if (is("SABOTAGE", "slow")) sleep(3);
+  return PMPI_Type_commit(type);
 }
 
 int gethostname(char* name, size_t len) {

@@ -57,6 +57,7 @@ class Measurement {
   [[nodiscard]] int world_rank() const { return team_.world_ranks[static_cast<std::size_t>(team_.rank)]; }
 
   bool set_up(Transfer& transfer) {
+    watchdog_.allow_for(size_);  // some patterns touch all of it here, or allocate it themselves
     std::string obstacle;
     try {
       case_.set_up(transfer);
@@ -69,8 +70,8 @@ class Measurement {
       figures.outcome = Outcome::kSkipped;
       return false;
     }
-    watchdog_.allow_for(
-        static_cast<std::size_t>(team_.largest(static_cast<std::int64_t>(transfer.allocated_bytes()))));
+    const std::size_t bytes = std::max(size_, transfer.allocated_bytes());
+    watchdog_.allow_for(static_cast<std::size_t>(team_.largest(static_cast<std::int64_t>(bytes))));
     figures.bytes = transfer.size;
     figures.operations = transfer.operations;
     figures.moved_bytes = transfer.moved_bytes;
