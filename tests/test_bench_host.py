@@ -67,6 +67,11 @@ def test_commscope_flags():
     assert table("bench", path="out.dat")[0]["samples"] == "12"
 
 
+def test_googles_filter_may_exclude_or_take_all():
+    assert listed(THREE_NODES, "--benchmark_filter=-numa|threads|-memset") == ["host/malloc/heap"]
+    assert listed(THREE_NODES, "--benchmark_filter=all") == listed(THREE_NODES)
+
+
 def test_a_full_disk_is_told_and_the_table_goes_on():
     done = perfloom(
         "bench", "host", "--filter", "malloc/", "--sizes", "8,16", "--benchmark_out=/dev/full", status=2

@@ -152,7 +152,12 @@ std::vector<Flag> flags_of(Options& to) {
       {{"benchmark_list_tests"},
        optional_argument,
        [&](Text text) { to.list = text != "false" && text != "0"; }},
-      with({"filter", "benchmark_filter"}, [&](Text text) { to.filter = text; }),
+      with({"filter"}, [&](Text text) { to.filter = text, to.filter_excludes = false; }),
+      with({"benchmark_filter"},
+           [&](Text text) {
+             to.filter_excludes = text.starts_with('-');
+             to.filter = text == "all" ? "" : text.substr(to.filter_excludes ? 1 : 0);
+           }),
       with({"sizes"}, [&](Text text) { to.sizes = sizes(text); }),
       with({"benchmark_out"}, [&](Text text) { to.output = text; }),
       with({"benchmark_out_format"}, [&](Text text) { to.output_format = text == "console" ? "txt" : text; }),

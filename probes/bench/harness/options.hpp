@@ -27,6 +27,7 @@ struct Options {
   bool help = false;
   bool list = false;
   std::string filter;
+  bool filter_excludes = false;
   std::vector<std::size_t> sizes;
 
   std::size_t iterations = 0;  // 0 stops adaptively

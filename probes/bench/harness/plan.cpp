@@ -89,7 +89,7 @@ std::vector<const Case*> matching(const Cases& cases, const Options& options) {
   const std::regex wanted = pattern_of(filter);
   std::vector<const Case*> matches;
   for (const Case& candidate : cases) {
-    if (std::regex_search(candidate.name, wanted)) matches.push_back(&candidate);
+    if (std::regex_search(candidate.name, wanted) != options.filter_excludes) matches.push_back(&candidate);
   }
   return matches;
 }
@@ -107,8 +107,8 @@ std::vector<Planned> plan(const Cases& cases, const Options& options, Team& worl
     }
   }
   if (all.empty()) {
-    throw Refusal("--filter '", options.filter, "' matches no case of ", options.group, ". `perfloom bench ",
-                  options.group, " --list` shows them.");
+    throw Refusal("--filter '", options.filter, options.filter_excludes ? "' excludes every" : "' matches no",
+                  " case of ", options.group, ". `perfloom bench ", options.group, " --list` shows them.");
   }
   if (refusal = world.first_message(refusal); !refusal.empty()) throw Refusal(refusal);
   agree(all, world);
