@@ -172,6 +172,7 @@ def test_oversubscription_is_flagged(openmpi):
         (2, ["--sizes", "4M:8"], "not a rising range"),
         (2, ["--sizes", "4X"], "is not a size"),
         (2, ["--sizes", "3", "--filter", "/allreduce/host"], "multiples of 4"),
+        (2, ["--sizes", "0", "--filter", "/bcast/host"], "its sizes start at 1 B"),
         (2, ["--wrong"], "--wrong is not an option"),
         (2, ["-o", "missing/out.json"], "cannot write missing/out.json"),
         (2, ["-o", "out.xlsx"], "cannot be written as 'xlsx'"),
@@ -182,6 +183,12 @@ def test_oversubscription_is_flagged(openmpi):
 def test_bad_usage_is_told_once_and_writes_nothing(mpi, ranks, arguments, message):
     assert mpi.bench(ranks, "mpi", *arguments, status=2).stderr.count(message) == 1
     assert list(Path().iterdir()) == []
+
+
+def test_the_self_test_alone_accepts_no_system(mpi):
+    assert "needs 2 ranks or more" in mpi.bench(1, "verify", status=2).stderr
+    mpi.bench(1, "verify", "--filter", "self-test/host")
+    assert len(cases()) == 9
 
 
 def test_a_grid_that_cannot_be_is_refused(openmpi):

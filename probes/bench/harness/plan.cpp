@@ -53,8 +53,9 @@ std::string choose_sizes(Planned& planned, const Options& options) {
     }
   }
   if (planned.sizes.empty())
-    planned.obstacle = cat("its sizes are multiples of ", chosen.granule, " bytes, from ",
-                           std::max(chosen.smallest, chosen.granule));
+    planned.obstacle = chosen.granule == 1 ? cat("its sizes start at ", chosen.smallest, " B")
+                                           : cat("its sizes are multiples of ", chosen.granule,
+                                                 " bytes, from ", std::max(chosen.smallest, chosen.granule));
   return "";
 }
 
@@ -74,6 +75,22 @@ void agree(std::vector<Planned>& all, Team& world) {
     const std::string reason = world.text_of(objector, planned.obstacle);
     planned.obstacle = objector == 0 ? reason : cat("on rank ", objector, ", ", reason);
   }
+}
+
+// Self-tests say nothing of the system, so they must not pass a run in which all else was skipped.
+void refuse_if_idle(const std::vector<Planned>& all) {
+  const auto is_self_test = [](const Planned& one) { return one.of->planted != Fault::kNone; };
+  const bool wants_self_tests_only = std::all_of(all.begin(), all.end(), is_self_test);
+  const auto counts = [&](const Planned& one) {
+    return one.obstacle.empty() && (wants_self_tests_only || !is_self_test(one));
+  };
+  if (std::any_of(all.begin(), all.end(), counts)) return;
+  const bool has_self_tests =
+      std::any_of(all.begin(), all.end(), [](const Planned& one) { return one.obstacle.empty(); });
+  throw Refusal(all.size() == 1  ? all.front().of->name + " cannot run: "
+                : has_self_tests ? "no case but the self-test (--filter self-test) can run: "
+                                 : "no case can run: ",
+                all.front().obstacle);
 }
 
 }  // namespace
@@ -112,10 +129,7 @@ std::vector<Planned> plan(const Cases& cases, const Options& options, Team& worl
   }
   if (refusal = world.first_message(refusal); !refusal.empty()) throw Refusal(refusal);
   agree(all, world);
-  if (!options.list &&
-      std::none_of(all.begin(), all.end(), [](const Planned& one) { return one.obstacle.empty(); }))
-    throw Refusal(all.size() == 1 ? all.front().of->name + " cannot run: " : "no case can run: ",
-                  all.front().obstacle);
+  if (!options.list) refuse_if_idle(all);
   return all;
 }
 
