@@ -1,5 +1,6 @@
 // What makes a mistake show here as it would on a GPU:
 // - The host crashes on touching device memory, and so does a kernel on touching a peer's without access.
+// - Write-combined memory has a second address, and a kernel crashes on using the host's.
 // - Work runs only when it is waited for, so a missing wait leaves wrong data.
 // - Launches, events and copies must name the right device, and a held stream must be released in time.
 //
@@ -56,6 +57,7 @@ constexpr std::size_t kGranule = std::size_t{2} << 20;
 struct Allocation {
   std::size_t bytes;
   int owner;
+  void* second_address = nullptr;
 };
 
 std::recursive_mutex mutex;
@@ -96,16 +98,19 @@ cudaError_t allocate(void** data, std::size_t bytes, int owner) {
 }
 
 void with_memory_of(int device, const Work& work) {
-  const auto protect = [&](int protection) {
+  const auto protect = [&](bool is_working) {
+    constexpr int kOpen = PROT_READ | PROT_WRITE;
     for (const auto& [base, allocation] : allocations) {
       const int owner = allocation.owner;
       if (owner >= 0 && (device == kEveryDevice || device == owner || peer_access.contains({device, owner})))
-        mprotect(base, allocation.bytes, protection);
+        mprotect(base, allocation.bytes, is_working ? kOpen : resting_protection());
+      if (allocation.second_address != nullptr && device != kEveryDevice)
+        mprotect(base, allocation.bytes, is_working ? PROT_NONE : kOpen);
     }
   };
-  protect(PROT_READ | PROT_WRITE);
+  protect(true);
   work();
-  protect(resting_protection());
+  protect(false);
 }
 
 void enqueue(cudaStream_t stream, Work work) {
@@ -192,8 +197,18 @@ cudaError_t cudaMalloc(void** data, std::size_t bytes) { return allocate(data, b
 cudaError_t cudaMallocManaged(void** data, std::size_t bytes, unsigned /*flags*/) {
   return allocate(data, bytes, kManaged);
 }
-cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned /*flags*/) {
-  return allocate(data, bytes, kPinned);
+cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned flags) {
+  if ((flags & cudaHostAllocWriteCombined) == 0) return allocate(data, bytes, kPinned);
+  const Lock lock(mutex);
+  *data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  allocations[static_cast<char*>(*data)] = {bytes, kPinned, mremap(*data, 0, bytes, MREMAP_MAYMOVE)};
+  return valid_if(*data != MAP_FAILED);
+}
+
+cudaError_t cudaHostGetDevicePointer(void** address, void* data, unsigned /*flags*/) {
+  const Lock lock(mutex);
+  void* second = allocations.at(static_cast<char*>(data)).second_address;
+  return *address = second != nullptr ? second : data, cudaSuccess;
 }
 
 cudaError_t cudaFree(void* data) {
@@ -201,6 +216,7 @@ cudaError_t cudaFree(void* data) {
   cudaDeviceSynchronize();
   const auto freed = allocations.extract(static_cast<char*>(data));
   if (!freed) std::fputs("emulator: freeing what was not allocated\n", stderr), std::abort();
+  if (freed.mapped().second_address != nullptr) munmap(freed.mapped().second_address, freed.mapped().bytes);
   return valid_if(munmap(data, freed.mapped().bytes) == 0);
 }
 

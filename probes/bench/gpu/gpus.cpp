@@ -43,19 +43,25 @@ class DeviceSpace : public Space {
         device_(device),
         available_(std::move(available)) {}
 
-  std::byte* allocate(std::size_t bytes) override { return runtime_.allocate(memory_, device_, bytes); }
+  std::byte* allocate(std::size_t bytes) override {
+    std::byte* data = runtime_.allocate(memory_, device_, bytes);
+    if (memory_ == Memory::kWriteCombined) device_addresses_[data] = runtime_.address_on_device(data);
+    return data;
+  }
   void release(std::byte* data, std::size_t bytes) override {
+    device_addresses_.erase(data);
     runtime_.release(memory_, device_, data, bytes);
   }
   std::size_t available() override { return available_(); }
   std::size_t in_use() override { return SIZE_MAX - runtime_.free_bytes(device_); }
 
   void fill(std::span<const Piece> pieces) override {
-    for (const Piece& piece : pieces) queue_.fill(piece);
+    for (const Piece& piece : pieces) queue_.fill(for_kernels(piece));
     queue_.wait();
   }
   std::size_t first_bad(std::span<const Piece> pieces) override {
-    for (std::size_t index = 0; index < pieces.size(); ++index) queue_.check(pieces[index], index);
+    for (std::size_t index = 0; index < pieces.size(); ++index)
+      queue_.check(for_kernels(pieces[index]), index);
     return std::min(queue_.first_bad(), pieces.size());
   }
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
@@ -66,11 +72,20 @@ class DeviceSpace : public Space {
   void wait() override { queue_.wait(); }
 
  private:
+  // Unified addressing does not cover write-combined memory.
+  [[nodiscard]] Piece for_kernels(Piece piece) const {
+    if (memory_ != Memory::kWriteCombined) return piece;
+    const auto& [on_host, on_device] = *std::prev(device_addresses_.upper_bound(piece.base));
+    piece.base = on_device + (piece.base - on_host);
+    return piece;
+  }
+
   Runtime& runtime_;
   Queue& queue_;
   Memory memory_;
   int device_;
   std::function<std::size_t()> available_;
+  std::map<std::byte*, std::byte*> device_addresses_;
 };
 
 }  // namespace

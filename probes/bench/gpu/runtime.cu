@@ -106,6 +106,12 @@ class VendorRuntime : public Runtime {
     }
   }
 
+  std::byte* address_on_device(std::byte* allocation) override {
+    void* address = nullptr;
+    PERFLOOM_REQUIRE(GPU(HostGetDevicePointer)(&address, allocation, 0));
+    return static_cast<std::byte*>(address);
+  }
+
   std::size_t free_bytes(int device) override {
     std::size_t free = 0;
     std::size_t total = 0;

@@ -94,6 +94,8 @@ class Runtime {
 
   virtual std::byte* allocate(Memory memory, int device, std::size_t bytes) = 0;
   virtual void release(Memory memory, int device, std::byte* data, std::size_t bytes) noexcept = 0;
+  // Where kernels find an allocation of host memory.
+  virtual std::byte* address_on_device(std::byte* allocation) = 0;
   virtual std::size_t free_bytes(int device) = 0;
   virtual void enable_peer_access(int device, int peer) = 0;
   virtual void disable_peer_access(int device, int peer) noexcept = 0;
