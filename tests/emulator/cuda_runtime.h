@@ -17,6 +17,7 @@ enum cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation
 enum {
   cudaCpuDeviceId = -1,
   cudaDevAttrConcurrentManagedAccess,
+  cudaDevAttrMultiProcessorCount,
   cudaMemcpyDefault,
   cudaMemAttachGlobal,
   cudaStreamNonBlocking,

@@ -2,6 +2,7 @@
 // - The host crashes on touching device memory, and so does a kernel on touching a peer's without access.
 // - Write-combined memory has a second address, and a kernel crashes on using the host's.
 // - Work runs only when it is waited for, so a missing wait leaves wrong data.
+// - Kernels that are meant to run at once must fit on the device together.
 // - Launches, events and copies must name the right device, and a held stream must be released in time.
 //
 // EMULATED_GPUS, EMULATED_ISLAND (GPUs that reach each other) and EMULATED_MIB describe the machine.
@@ -36,6 +37,7 @@ struct EmulatedStream {
   std::deque<Work> pending{};
   std::size_t enqueued = 0;
   std::size_t finished = 0;
+  unsigned blocks = 0;  // of its last kernel, until an event or a wait follows it
   EmulatedGraph* capture = nullptr;
 };
 
@@ -52,6 +54,8 @@ constexpr int kPinned = -1;
 constexpr int kManaged = -2;
 constexpr int kPageable = -3;
 constexpr int kEveryDevice = -4;
+constexpr int kMultiprocessors = 2;
+constexpr unsigned kResidentBlocks = 8 * kMultiprocessors;
 constexpr std::size_t kGranule = std::size_t{2} << 20;
 
 struct Allocation {
@@ -139,7 +143,13 @@ long long clock64() {
 
 void emulate_launch(unsigned blocks, unsigned threads, cudaStream_t stream,
                     const std::function<void()>& thread) {
-  if (valid_if(stream->device == current_device && blocks > 0) != cudaSuccess) return;
+  const Lock lock(mutex);
+  unsigned beside = 0;
+  for (cudaStream_t other : streams)
+    beside += other != stream && other->device == stream->device ? other->blocks : 0;
+  const bool fits = beside == 0 || beside + blocks <= kResidentBlocks;
+  if (valid_if(stream->device == current_device && blocks > 0 && fits) != cudaSuccess) return;
+  stream->blocks = blocks;
   enqueue(stream, [=] {
     with_memory_of(stream->device, [&] {
       clock_reads = 0;
@@ -165,8 +175,8 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   return properties->name = "EMULATED on the CPU", cudaSuccess;
 }
-cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {
-  return *value = 1, cudaSuccess;
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  return *value = attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : 1, cudaSuccess;
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
@@ -278,7 +288,10 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  if (stream != nullptr) run_until(stream, stream->enqueued);
+  if (stream == nullptr) return cudaSuccess;
+  const Lock lock(mutex);
+  run_until(stream, stream->enqueued);
+  stream->blocks = 0;
   return cudaSuccess;
 }
 
@@ -293,6 +306,7 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   enqueue(stream, [event] { event->time = Clock::now(); });
+  stream->blocks = 0;
   event->stream = stream;
   event->position = stream->enqueued;
   return valid_if(event->device == stream->device);

@@ -9,6 +9,7 @@ namespace {
 
 constexpr unsigned kBlockThreads = 256;
 constexpr std::size_t kMostBlocks = 4096;
+constexpr std::size_t kBlocksAtOnce = 4;  // fit on any multiprocessor, at up to 64 registers a thread
 constexpr long long kLongestHoldCycles = 200'000'000;
 
 // In pinned memory, which both sides read and write.
@@ -58,11 +59,6 @@ struct Arguments {
 template <std::size_t kBytes>
 __global__ void empty_kernel(Arguments<kBytes> /*unused*/) {}
 
-unsigned blocks_for(std::size_t words) {
-  return static_cast<unsigned>(
-      std::clamp<std::size_t>((words + kBlockThreads - 1) / kBlockThreads, 1, kMostBlocks));
-}
-
 GPU(PitchedPtr) pitched(const std::byte* base, const Layout& layout) {
   GPU(PitchedPtr) pointer{};
   pointer.ptr = const_cast<std::byte*>(base) + layout.offset;
@@ -109,6 +105,7 @@ class VendorQueue : public Queue {
     PERFLOOM_REQUIRE(GPU(StreamCreateWithFlags)(&stream_, GPU(StreamNonBlocking)));
     PERFLOOM_REQUIRE(GPU(EventCreate)(&start_));
     PERFLOOM_REQUIRE(GPU(EventCreate)(&end_));
+    PERFLOOM_REQUIRE(GPU(DeviceGetAttribute)(&multiprocessors_, vendor::kMultiprocessors, device));
     void* mailbox = nullptr;
     PERFLOOM_REQUIRE(
         vendor::allocate_pinned(&mailbox, sizeof(Mailbox), vendor::kPinned | vendor::kFineGrained));
@@ -140,6 +137,12 @@ class VendorQueue : public Queue {
   }
   void prefetch(const std::byte* data, std::size_t bytes, int device) override {
     PERFLOOM_REQUIRE(vendor::prefetch(data, bytes, device, stream()));
+  }
+
+  [[nodiscard]] int device() const override { return device_; }
+  void share_device(std::size_t kernels) override {
+    const std::size_t room = kBlocksAtOnce * static_cast<std::size_t>(multiprocessors_);
+    most_blocks_ = kernels > 1 ? std::max<std::size_t>(room / kernels, 1) : kMostBlocks;
   }
 
   void move(const Move& move) override {
@@ -221,7 +224,8 @@ class VendorQueue : public Queue {
   template <class Subject, class... More>
   void launch_over(void (*kernel)(Subject, std::size_t, More...), const Subject& subject, std::size_t words,
                    More... more) {
-    if (words > 0) launch(kernel, blocks_for(words), kBlockThreads, subject, words, more...);
+    const std::size_t blocks = std::min((words + kBlockThreads - 1) / kBlockThreads, most_blocks_);
+    if (blocks > 0) launch(kernel, static_cast<unsigned>(blocks), kBlockThreads, subject, words, more...);
   }
 
   template <std::size_t kBytes>
@@ -233,6 +237,8 @@ class VendorQueue : public Queue {
   }
 
   int device_;
+  int multiprocessors_ = 0;
+  std::size_t most_blocks_ = kMostBlocks;
   GPU(Stream_t) stream_ = nullptr;
   GPU(Event_t) start_ = nullptr;
   GPU(Event_t) end_ = nullptr;

@@ -1,6 +1,7 @@
 #include "bench/gpu/rig.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "bench/data/host_kernels.hpp"
 #include "bench/harness/threads.hpp"
@@ -34,7 +35,22 @@ void Rig::allow_peer_access(int gpu, int peer) {
   t.at_end([&runtime = machine.gpus.runtime(), gpu, peer] { runtime.disable_peer_access(gpu, peer); });
 }
 
+// A grid that filled the GPU would keep the other flows' kernels waiting until it had nearly finished.
+void Rig::share_gpus() {
+  std::map<int, std::vector<Queue*>> by_gpu;
+  for (const Flow& flow : flows_) {
+    if (flow.queue != nullptr) by_gpu[flow.queue->device()].push_back(flow.queue);
+  }
+  for (const auto& [gpu, queues] : by_gpu) {
+    for (Queue* queue : queues) {
+      queue->share_device(queues.size());
+      t.at_end([queue] { queue->share_device(1); });
+    }
+  }
+}
+
 void Rig::finish() {
+  share_gpus();
   const bool blocks =
       std::any_of(flows_.begin(), flows_.end(), [](const Flow& flow) { return flow.calls == Calls::kBlock; });
   t.run = blocks ? by_host_clock() : by_events();

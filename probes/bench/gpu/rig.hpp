@@ -68,6 +68,7 @@ class Rig {
     std::function<void()> work;
   };
 
+  void share_gpus();
   [[nodiscard]] std::function<Sample()> by_events() const;
   [[nodiscard]] std::function<Sample()> by_host_clock() const;
 

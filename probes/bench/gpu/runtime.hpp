@@ -58,6 +58,10 @@ class Queue {
   virtual void copy_3d_peer(const Move& move, int to_device, int from_device) = 0;
   virtual void prefetch(const std::byte* data, std::size_t bytes, int device) = 0;
 
+  [[nodiscard]] virtual int device() const = 0;
+  // Keeps the grids small enough for this many kernels to run on the device at once.
+  virtual void share_device(std::size_t kernels) = 0;
+
   // Kernels.
   virtual void move(const Move& move) = 0;
   virtual void fill(const Piece& piece) = 0;
