@@ -37,6 +37,7 @@ struct Family {
   std::string suffix{};
   bool needs_peer_access = false;
   bool flushes = false;
+  bool only_prefetches = false;
   bool has_bandwidth = true;
   ShapeOf shape_of = contiguous;
   std::vector<std::size_t> sizes = sizes_from(256, 256 * kMiB, 4);
@@ -131,8 +132,9 @@ class Catalogue {
       if (family.needs_peer_access && route.joins_gpus() &&
           !device(own).reaches[static_cast<std::size_t>(other.gpu)])
         return "the two GPUs have no peer access";
-      if (own.is_managed() && !device(own).pages_on_demand)
-        return "the GPU cannot page managed memory on demand";
+      if (own.is_managed() && !device(own).moves_pages) return "the GPU cannot page managed memory on demand";
+      if (own.is_managed() && !family.only_prefetches && !device(own).takes_page_faults)
+        return "the GPU moves no pages on demand without XNACK; set HSA_XNACK=1";
       if (own.memory == Memory::kDeviceFine && !device(own).is_open_to_host)
         return "the CPU cannot address the GPU's memory";
       if (own.on_host() && family.threads > machine.topology.cpus_near(*own.node).size())
@@ -247,8 +249,12 @@ void add_zero_copies(Catalogue& all) {
 void add_managed(Catalogue& all) {
   const auto sizes = sizes_from(64 * kKiB, 256 * kMiB, 4);
   for (const Kind kind : {kManaged, kManagedCoarse}) {
-    for (const auto& [name, pattern] : {std::pair("demand", demand()), {"prefetch", prefetch}}) {
-      const Family family{.name = name, .pattern = pattern, .sizes = sizes, .granule = page_bytes()};
+    for (const bool prefetches : {false, true}) {
+      const Family family{.name = prefetches ? "prefetch" : "demand",
+                          .pattern = prefetches ? prefetch : demand(),
+                          .only_prefetches = prefetches,
+                          .sizes = sizes,
+                          .granule = page_bytes()};
       all.with_host(family, kind, kind, true, true, true);
       all.between_gpus(family, kind, true);
     }

@@ -141,10 +141,14 @@ class VendorRuntime : public Runtime {
 
   static Device describe(int device, int count) {
     vendor::Properties properties{};
-    int pages_on_demand = 0;
+    int moves_pages = 0;
     PERFLOOM_REQUIRE(GPU(GetDeviceProperties)(&properties, device));
-    PERFLOOM_REQUIRE(GPU(DeviceGetAttribute)(&pages_on_demand, vendor::kConcurrentManagedAccess, device));
-    Device described{properties.name, pages_on_demand != 0, vendor::is_open_to_host(properties), {}};
+    PERFLOOM_REQUIRE(GPU(DeviceGetAttribute)(&moves_pages, vendor::kConcurrentManagedAccess, device));
+    Device described{properties.name,
+                     moves_pages != 0,
+                     vendor::takes_page_faults(properties),
+                     vendor::is_open_to_host(properties),
+                     {}};
     for (int peer = 0; peer < count; ++peer) {
       int reaches = 1;
       if (peer != device) PERFLOOM_REQUIRE(GPU(DeviceCanAccessPeer)(&reaches, device, peer));

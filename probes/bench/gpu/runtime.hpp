@@ -30,7 +30,8 @@ enum class Memory : std::uint8_t {
 
 struct Device {
   std::string name;
-  bool pages_on_demand = true;
+  bool moves_pages = true;  // of managed memory, at least by prefetch
+  bool takes_page_faults = true;
   bool is_open_to_host = false;  // the CPU can address its memory
   std::vector<bool> reaches;     // the memory of each other device
 };

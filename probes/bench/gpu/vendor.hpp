@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 #ifdef __HIPCC__
 #include <hip/hip_runtime.h>
@@ -36,6 +37,10 @@ constexpr unsigned kCoarseGrained = hipHostMallocNonCoherent;
 constexpr unsigned kWriteCombined = hipHostMallocWriteCombined;
 
 inline bool is_open_to_host(const Properties& device) { return device.isLargeBar != 0; }
+// HIP reports concurrent managed access even without XNACK, when kernels use the pages where they lie.
+inline bool takes_page_faults(const Properties& device) {
+  return std::string_view(device.gcnArchName).find("xnack+") != std::string_view::npos;
+}
 inline Status allocate_pinned(void** data, std::size_t bytes, unsigned flags) {
   return hipHostMalloc(data, bytes, flags);
 }
@@ -78,6 +83,7 @@ constexpr unsigned kCoarseGrained = 0;
 constexpr unsigned kWriteCombined = cudaHostAllocWriteCombined;
 
 inline bool is_open_to_host(const Properties& /*device*/) { return false; }
+inline bool takes_page_faults(const Properties& /*device*/) { return true; }
 inline Status allocate_pinned(void** data, std::size_t bytes, unsigned flags) {
   return cudaHostAlloc(data, bytes, flags);
 }
