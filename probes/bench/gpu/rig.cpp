@@ -8,6 +8,23 @@
 #include "bench/text.hpp"
 
 namespace perfloom::bench::gpu {
+namespace {
+
+// Drivers migrate managed memory in blocks of this size, and may cut small pinned allocations from a block
+// that already lies on another NUMA node.
+constexpr std::size_t kDriverBlock = 2 * kMiB;
+
+// The buffer starts a block, and shares none with another.
+Buffer allocate_in_own_blocks(Transfer& t, Space& space, std::size_t bytes) {
+  const std::size_t lead = Transfer::allocation_bytes(bytes, 0);
+  const std::size_t from_start = Transfer::allocation_bytes(bytes, 1) - lead;
+  const std::size_t total = kDriverBlock + (from_start + kDriverBlock - 1) / kDriverBlock * kDriverBlock;
+  std::byte* allocation = space.allocate(total);
+  t.at_end([&space, allocation, total] { space.release(allocation, total); });
+  return t.adopt(space, allocation + kDriverBlock - lead, bytes);
+}
+
+}  // namespace
 
 std::string End::place() const { return on_host() ? node->name : cat("gpu", gpu); }
 
@@ -16,7 +33,10 @@ Space& End::space(Machine& machine) const {
 }
 
 Buffer Rig::allocate(const End& end, std::size_t bytes) {
-  const Buffer buffer = t.allocate(end.space(machine), bytes);
+  Space& space = end.space(machine);
+  const bool is_placed_by_driver = end.is_managed() || (end.memory && end.on_host());
+  const Buffer buffer =
+      is_placed_by_driver ? allocate_in_own_blocks(t, space, bytes) : t.allocate(space, bytes);
   if (end.is_managed()) {
     t.before.emplace_back([buffer, &queue = machine.gpus.queue(end.gpu, 0), home = end.device()] {
       queue.prefetch(buffer.data, buffer.bytes, home);
