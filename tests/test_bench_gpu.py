@@ -101,7 +101,14 @@ def test_sizes_stop_short_of_free_memory():
     )
     largest = {entry["case"].split("/")[1]: entry["bytes"] for entry in results()}
     assert largest == {"copy": 4 * 2**20, "prefetch": 2**20}
+    bench("--filter", "gpu/prefetch/.*numa0-to-gpu0$", "--sizes", "3M", EMULATED_MIB=8)
     assert "too large" in bench("--filter", "/copy/", "--sizes", "8M", EMULATED_MIB=8, status=2).stderr
+
+
+def test_pinned_memory_must_fit_on_its_numa_node():
+    machine = EMULATOR | {"HWLOC_SYNTHETIC": "package:2 [numa(memory=16000000)] core:2 pu:1"}
+    arguments = ("--list", "--filter", "/copy/pinned-to-device/", "--sizes", "16M")
+    assert "too large" in perfloom("bench", "gpu", *arguments, env=machine, status=2).stderr
 
 
 def test_each_commscope_name_in_the_docs_finds_its_cases():

@@ -145,6 +145,19 @@ class Catalogue {
     return family.flushes && !kCanFlush ? "this kind of processor has no cache flush here" : "";
   }
 
+  static std::vector<Need> needs(Machine& machine, const std::vector<Route>& routes, std::size_t bytes) {
+    std::vector<Need> all;
+    for (const Route& route : routes) {
+      for (const End& end : {route.from, route.to}) {
+        // A driver's host memory must fit on the NUMA node too.
+        if (end.on_host()) all.push_back({&machine.host(end.node), bytes});
+        // Managed memory is one buffer, which its GPU's end counts.
+        if (end.memory && !(end.on_host() && end.is_managed())) all.push_back({&end.space(machine), bytes});
+      }
+    }
+    return all;
+  }
+
   static void set_up(Transfer& t, Machine& machine, const Family& family, const std::vector<Route>& routes) {
     const Route& first = routes.front();
     if (first.from.on_host() || first.to.on_host())
@@ -180,15 +193,8 @@ class Catalogue {
                  reason = reason.empty() ? obstacle(machine, family, route) : reason;
                return reason;
              },
-         .needs =
-             [&machine, shape_of = family.shape_of, routes](std::size_t size) {
-               std::vector<Need> needs;
-               for (const Route& route : routes) {
-                 for (const End& end : {route.from, route.to})
-                   needs.push_back({&end.space(machine), shape_of(size).array_bytes});
-               }
-               return needs;
-             },
+         .needs = [&machine, shape_of = family.shape_of,
+                   routes](std::size_t size) { return needs(machine, routes, shape_of(size).array_bytes); },
          .granule = family.granule,
          .smallest = family.granule * family.threads,
          .uses_gpu = true,
