@@ -70,6 +70,12 @@ def test_a_spoiled_copy_is_found_on_either_side():
     assert all(re.match("bit flip.* offset 2500;", entry["note"]) for entry in results())
 
 
+def test_a_launch_does_not_report_the_error_of_an_earlier_call():
+    arguments = ("--buffers", "device,virtual", "-o", "bench.json")
+    perfloom("bench", "verify", *arguments, env=EMULATOR | {"EMULATED_VIRTUAL": 0})
+    assert {name.split("/")[2] for name in cases()} == {"device"}
+
+
 def test_cases_follow_a_described_machine():
     machine = EMULATOR | {
         "EMULATED_GPUS": 4,

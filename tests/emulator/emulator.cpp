@@ -7,7 +7,7 @@
 //
 // EMULATED_GPUS, EMULATED_ISLAND (GPUs that reach each other) and EMULATED_MIB describe the machine.
 // EMULATED_OPEN=1 lets the host, and so MPI, touch device memory. EMULATED_FAULT=N spoils each copy of N
-// bytes.
+// bytes. EMULATED_VIRTUAL=0 refuses virtual memory, and as in HIP that sets the last error.
 #include <sys/mman.h>
 
 #include <chrono>
@@ -339,7 +339,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
 
 int cuMemGetAllocationGranularity(std::size_t* granule, const CUmemAllocationProp* /*properties*/,
                                   int /*option*/) {
-  return *granule = kGranule, 0;
+  return *granule = kGranule, valid_if(setting("EMULATED_VIRTUAL", 1) != 0);
 }
 
 int cuMemCreate(CUmemGenericAllocationHandle* /*handle*/, std::size_t bytes,

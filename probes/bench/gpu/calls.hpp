@@ -11,7 +11,7 @@
 namespace perfloom::bench::gpu {
 
 inline void ignore(vendor::Status status) {
-  if (status != GPU(Success)) static_cast<void>(GPU(GetLastError)());  // or the next launch would report it
+  if (status != GPU(Success)) static_cast<void>(GPU(GetLastError)());  // or MPI might take it for its own
 }
 
 inline void require(vendor::Status status, std::string_view call) {

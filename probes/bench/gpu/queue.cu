@@ -217,6 +217,7 @@ class VendorQueue : public Queue {
   template <class... Parameters>
   void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, Parameters... arguments) {
     const auto own = stream();
+    static_cast<void>(GPU(GetLastError)());  // MPI shares HIP's runtime, and may have left an error there
     PERFLOOM_LAUNCH(kernel, blocks, threads, own, arguments...);
     require(GPU(GetLastError)(), "a kernel");
   }
