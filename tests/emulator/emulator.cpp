@@ -10,6 +10,7 @@
 // bytes. EMULATED_VIRTUAL=0 refuses virtual memory, and as in HIP that sets the last error.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -235,7 +236,9 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream
   for (const cudaPitchedPtr& end : {copy->srcPtr, copy->dstPtr}) {
     if (end.pitch < copy->extent.width || end.ysize < copy->extent.height) return valid_if(false);
   }
-  enqueue(stream, [from = copy->srcPtr, to = copy->dstPtr, extent = copy->extent] {
+  // A device's first stream reads the damage back, and would undo it.
+  const bool is_first = *std::ranges::find(streams, stream->device, &EmulatedStream::device) == stream;
+  enqueue(stream, [is_first, from = copy->srcPtr, to = copy->dstPtr, extent = copy->extent] {
     with_memory_of(kEveryDevice, [&] {
       for (std::size_t z = 0; z < extent.depth; ++z) {
         for (std::size_t y = 0; y < extent.height; ++y) {
@@ -245,7 +248,7 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream
           std::memcpy(row(to), row(from), extent.width);
         }
       }
-      if (std::cmp_equal(extent.width, setting("EMULATED_FAULT", -1)))
+      if (!is_first && std::cmp_equal(extent.width, setting("EMULATED_FAULT", -1)))
         static_cast<char*>(to.ptr)[extent.width / 2] ^= 4;
     });
   });
