@@ -71,14 +71,15 @@ void Rig::share_gpus() {
 
 void Rig::finish() {
   share_gpus();
-  const bool blocks =
-      std::any_of(flows_.begin(), flows_.end(), [](const Flow& flow) { return flow.calls == Calls::kBlock; });
+  const bool blocks = std::any_of(flows_.begin(), flows_.end(), [&](const Flow& flow) {
+    return flow.calls == Calls::kBlock || (flow.calls == Calls::kMayDefer && flows_.size() > 1);
+  });
   t.run = blocks ? by_host_clock() : by_events();
 }
 
 // Events of different devices cannot be compared, so the first stream's two marks enclose all flows.
 std::function<Sample()> Rig::by_events() const {
-  return [flows = flows_, holds = flows_.size() > 1 || flows_.front().calls == Calls::kEnqueue] {
+  return [flows = flows_, holds = flows_.front().calls == Calls::kEnqueue] {
     Queue& first = *flows.front().queue;
     const auto others = std::span(flows).subspan(1);
     if (holds) first.hold();

@@ -34,7 +34,8 @@ struct Route {
 // How a flow's calls behave on the host.
 enum class Calls : std::uint8_t {
   kEnqueue,   // return at once: timed by events, behind a kernel that spins until all is queued
-  kMayDefer,  // as well, but take a slower path in a busy stream: alone, they get no such kernel
+  kMayDefer,  // take a slower path in a busy stream: alone, timed by events with no such kernel; else as
+              // kBlock
   kBlock,     // do part of the work: timed by the host's clock, each flow in a thread
 };
 
