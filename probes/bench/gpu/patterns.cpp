@@ -44,7 +44,7 @@ void add_packed(Rig& rig, const Route& route, const Move& move) {
 }
 
 // Lets the reader, a GPU or the CPU, compare a place with what belongs there.
-void add_reader(Rig& rig, const End& reader, std::function<Piece()> piece, bool chases) {
+void add_reader(Rig& rig, const End& reader, const std::function<Piece()>& piece, bool chases) {
   if (reader.on_host()) {
     bool& is_right = rig.t.make<bool>(true);
     rig.add_on_cpu([=, &is_right] { is_right = chases ? chase_rows(piece()) : matches_on_host(piece()); });

@@ -34,8 +34,7 @@ struct Route {
 // How a flow's calls behave on the host.
 enum class Calls : std::uint8_t {
   kEnqueue,   // return at once: timed by events, behind a kernel that spins until all is queued
-  kMayDefer,  // take a slower path in a busy stream: alone, timed by events with no such kernel; else as
-              // kBlock
+  kMayDefer,  // are slower in a busy stream: one gets events without that kernel, several the host's clock
   kBlock,     // do part of the work: timed by the host's clock, each flow in a thread
 };
 
