@@ -12,6 +12,8 @@ namespace setting {
 constexpr const char* kOutput = "PERFLOOM_OUTPUT";  // a file, or a folder ending in '/'
 constexpr const char* kMpi = "PERFLOOM_MPI";
 constexpr const char* kProbePath = "PERFLOOM_PROBE_PATH";
+constexpr const char* kCounters = "PERFLOOM_COUNTERS";  // names with commas between, or "none"
+constexpr const char* kIpmRegions = "PERFLOOM_IPM_REGIONS";
 constexpr const char* kSupervisor = "PERFLOOM_SUPERVISOR";  // token of the `record` that will pack the spool
 constexpr const char* kRun = "PERFLOOM_RUN";                // the same, set only if all ranks share it
 // Open MPI forwards only variables with this prefix to other hosts.
@@ -25,6 +27,11 @@ inline const char* read_setting(const char* name) {
   std::snprintf(forwarded.data(), forwarded.size(), "%s%s", setting::kForwardedPrefix, name);
   const char* value = std::getenv(forwarded.data());
   return value != nullptr ? value : "";
+}
+
+// Perfloom's own setting, else IPM's.
+inline const char* read_setting(const char* name, const char* ipm_name) {
+  return *read_setting(name) != '\0' ? read_setting(name) : read_setting(ipm_name);
 }
 
 inline long first_number(std::initializer_list<const char*> variables) {

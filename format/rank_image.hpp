@@ -28,6 +28,7 @@ enum RankFlag : std::uint32_t {
   kStoppedEarly = 2,       // the probe ran out of room and stepped aside
   kConcurrentThreads = 4,  // MPI_THREAD_MULTIPLE
   kRegionsDropped = 8,     // more regions than the cap
+  kSawIpmRegions = 16,     // MPI_Pcontrol(-1), without --ipm-regions
 };
 
 constexpr std::int64_t kUnknown = -1;
@@ -50,11 +51,17 @@ struct RankHeader {
   std::int64_t system_microseconds;
   std::int64_t max_rss_bytes;
   std::int64_t openmp_threads;
-  std::array<std::uint64_t, 2> reserved;
+  std::uint64_t paused_ticks;  // of the pauses that have ended
+  std::uint64_t paused_since;  // 0 unless paused
+
+  // Regions and the wall time go by this clock, which stands still in a pause.
+  [[nodiscard]] constexpr std::uint64_t unpaused(std::uint64_t tick) const {
+    return (paused_since != 0 && paused_since < tick ? paused_since : tick) - paused_ticks;
+  }
 };
 static_assert(sizeof(RankHeader) == 2 * kRecordAlignment);
 
-enum class RecordKind : std::uint8_t { kEntry = 1, kFact, kModule, kThread, kRegion };
+enum class RecordKind : std::uint8_t { kEntry = 1, kFact, kModule, kThread, kRegion, kGroup, kCounter };
 
 enum EntryFlag : std::uint8_t {
   kHasBytes = 1,
@@ -68,13 +75,15 @@ enum EntryFlag : std::uint8_t {
 constexpr std::int32_t kNoPeer = -1;
 constexpr std::int32_t kMergedPeers = -2;
 constexpr int kRegionShift = 48;
+constexpr int kGroupShift = 48;
+constexpr std::uint64_t kSizeMask = (std::uint64_t{1} << kGroupShift) - 1;
 constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << kRegionShift) - 1;
 
 // Three plain words, because every MPI call builds, hashes and compares one.
 struct EntryKey {
   std::uint64_t what;   // from the low end: RecordKind 8 bits, EntryFlags 8, call 16, peer 32
   std::uint64_t where;  // return address 48 bits, region 16
-  std::uint64_t bytes;
+  std::uint64_t bytes;  // size 48 bits, a collective's Group 16
 
   static constexpr EntryKey of(std::uint16_t call, std::uint8_t flags, std::int32_t peer, std::uint64_t where,
                                std::uint64_t bytes) {
@@ -88,6 +97,10 @@ struct EntryKey {
   [[nodiscard]] constexpr std::uint64_t address() const { return where & kAddressMask; }
   [[nodiscard]] constexpr std::uint16_t region() const {
     return static_cast<std::uint16_t>(where >> kRegionShift);
+  }
+  [[nodiscard]] constexpr std::uint64_t size() const { return bytes & kSizeMask; }
+  [[nodiscard]] constexpr std::uint16_t group() const {
+    return static_cast<std::uint16_t>(bytes >> kGroupShift);
   }
   constexpr bool operator==(const EntryKey&) const = default;
 };
@@ -124,6 +137,8 @@ constexpr const char* kCommand = "command";  // words separated by NUL
 constexpr const char* kMpi = "mpi";
 constexpr const char* kCalls = "calls";  // "NAME KIND\n" for call 1, 2, ...
 constexpr const char* kSettingPrefix = "env.";
+constexpr const char* kMissingCounterPrefix = "no-counter.";  // why it is missing
+constexpr const char* kInterfacePrefix = "net.";              // "SENT RECEIVED", the bytes of the whole node
 }  // namespace fact
 
 // A loaded program or library that holds call sites. Text: build id in hex, NUL, path.
@@ -138,9 +153,10 @@ struct Module {
 struct Thread {
   static constexpr RecordKind kKind = RecordKind::kThread;
   RecordHead head;
-  std::uint64_t current_call;  // 0 outside MPI
-  std::uint64_t last_tick;     // when it last entered or left MPI
+  std::uint64_t current;    // 0 outside MPI; from the low end: call 16 bits, Group 16, peer + 1 in 32
+  std::uint64_t last_tick;  // when it last entered or left MPI
   std::uint64_t mpi_ticks;
+  std::uint64_t current_site;  // the return address of its last call
 };
 
 // Region 0 is the whole run and has no record. Each thread has its own ids. Text: the name.
@@ -152,6 +168,25 @@ struct Region {
   std::uint64_t visits;
   std::uint64_t total_ticks;
   std::uint64_t opened_tick;  // 0 while closed
+};
+
+// This rank's place in a communicator of collectives. Ranks that store the same identity are its members.
+struct Group {
+  static constexpr RecordKind kKind = RecordKind::kGroup;
+  RecordHead head;
+  std::uint64_t identity;
+  std::uint32_t id;  // from 1
+  std::int32_t rank;
+  std::int32_t size;
+  std::int32_t remote_size;  // 0 unless it is an intercommunicator
+};
+
+// A counter's total in a region, children included. Text: the counter's name.
+struct Counter {
+  static constexpr RecordKind kKind = RecordKind::kCounter;
+  RecordHead head;
+  std::uint64_t region;
+  std::int64_t value;
 };
 
 }  // namespace perfloom::format

@@ -74,7 +74,8 @@ function(perfloom_add_guest target)
 endfunction()
 
 perfloom_generate_entries(profiler/calls.def "${PROJECT_BINARY_DIR}/generated/entries.inc")
-perfloom_add_guest(perfloom-shim profiler/shim/entries.cpp profiler/shim/loader.cpp profiler/shim/symbols.cpp)
+perfloom_add_guest(perfloom-shim profiler/shim/entries.cpp profiler/shim/loader.cpp profiler/shim/symbols.cpp
+                   profiler/shim/weak_references.cpp)
 target_include_directories(perfloom-shim SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
 # A recorder takes only MPI's header. Linking the library would drag this build's MPI into the program.
@@ -82,11 +83,15 @@ foreach(name IN LISTS mpi_names)
   perfloom_add_guest(perfloom-${name}
     profiler/recorder/clock.cpp
     profiler/recorder/communicators.cpp
+    profiler/recorder/control.cpp
+    profiler/recorder/counters.cpp
     profiler/recorder/entry_table.cpp
     profiler/recorder/image.cpp
     profiler/recorder/job_identity.cpp
     profiler/recorder/modules.cpp
     profiler/recorder/mpi_library.cpp
+    profiler/recorder/network.cpp
+    profiler/recorder/papi.cpp
     profiler/recorder/process_facts.cpp
     profiler/recorder/regions.cpp
     profiler/recorder/session.cpp
@@ -95,4 +100,4 @@ foreach(name IN LISTS mpi_names)
   target_link_libraries(perfloom-${name} PRIVATE perfloom_${name}_headers)
 endforeach()
 
-install(FILES include/perfloom.h DESTINATION include)
+install(FILES include/perfloom.h include/perfloom.f90 DESTINATION include)

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -40,19 +41,21 @@ target_link_libraries(perfloom_model PUBLIC fmt::fmt)
 
 perfloom_add_layer(io
   bench_files.cpp bench_json.cpp bench_records.cpp csv_reader.cpp nvbandwidth.cpp osu.cpp
-  csv.cpp debug_info.cpp inputs.cpp native.cpp output.cpp rank_records.cpp run_builder.cpp run_metadata.cpp
+  communicator_index.cpp csv.cpp debug_info.cpp inputs.cpp ipm_reader.cpp ipm_tasks.cpp ipm_writer.cpp
+  native.cpp output.cpp rank_records.cpp run_builder.cpp run_metadata.cpp
   site_index.cpp spools.cpp symbol_table.cpp traffic_builder.cpp)
 target_link_libraries(perfloom_io
   PUBLIC perfloom_model perfloom_format
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
+  PRIVATE EXPAT::EXPAT nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
 
-perfloom_add_layer(analysis balance.cpp call_groups.cpp curves.cpp nodes.cpp regimes.cpp)
+perfloom_add_layer(analysis balance.cpp call_groups.cpp curves.cpp nodes.cpp regimes.cpp standstill.cpp)
 target_link_libraries(perfloom_analysis PUBLIC perfloom_model)
 
 perfloom_add_layer(report
   bench_charts.cpp bench_report.cpp
   answer.cpp build.cpp json.cpp render_html.cpp render_text.cpp sections_calls.cpp sections_job.cpp
-  sections_ranks.cpp sections_traffic.cpp units.cpp)
+  rank_charts.cpp sections_counters.cpp sections_io.cpp sections_ranks.cpp sections_standstill.cpp
+  sections_traffic.cpp units.cpp)
 target_link_libraries(perfloom_report PUBLIC perfloom_analysis PRIVATE nlohmann_json::nlohmann_json)
 # Outside ccache, which does not see the files that the assembler embeds.
 add_library(perfloom_assets STATIC report/assets.cpp)

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, count, record, report, run, table, traffic
+from harness import PROGRAMS, ROOT, SHIM, count, record, report, run, table, traffic
 
 
 def assert_calls_as_expected(source):
@@ -29,7 +30,7 @@ def assert_calls_as_expected(source):
 
 def calls_in_table(*kinds):
     rows = re.findall(
-        r"^PERFLOOM_CALL\((\w+), \d+, (\w+)", (ROOT / "probes/profiler/calls.def").read_text(), re.M
+        r"^PERFLOOM_CALL\w*\((\w+), \d+, (\w+)", (ROOT / "probes/profiler/calls.def").read_text(), re.M
     )
     return {f"MPI_{name}" for name, kind in rows if kind in kinds}
 
@@ -153,3 +154,80 @@ def test_sites_come_from_a_separate_debug_file(openmpi):
     run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", openmpi.scenarios, "app")
     record(*openmpi.launcher(2), "./app", "regions")
     assert {row["site"].split(":")[0] for row in table("calls")} == {"scenarios.c"}
+
+
+def test_every_one_sided_and_file_call(mpi):
+    record(*mpi.launcher(2), mpi.build("windows_and_files.c"), env={"OMPI_MCA_osc": "sm"})
+    moving = {
+        call
+        for call in calls_in_table("one_sided", "io")
+        if re.search("read|write|[pP]ut|[gG]et$|ccum|_and_|lock|flush", call)
+    }
+    assert assert_calls_as_expected("windows_and_files.c") >= moving
+    assert traffic() == {}
+    rows = {row["call"]: row for row in report()["sections"]["io"]["tables"]["io"]["rows"]}
+    assert rows["MPI_File_write_all"]["bytes_per_second"] == pytest.approx(
+        2 * 24 / rows["MPI_File_write_all"]["seconds"]
+    )
+    assert rows["MPI_File_iwrite"]["bytes_per_second"] is None
+
+
+def test_mpi_4_calls(mpich):
+    record(*mpich.launcher(2), mpich.build("mpi4.c"))
+    assert_calls_as_expected("mpi4.c")
+    assert traffic() == {(0, 1): (5, 2**32 + 12 + 24 + 2 * 48), (1, 0): (2, 12 + 24)}
+
+
+@pytest.mark.parametrize("also_world", [[], ["world"]])
+def test_sessions(mpich, also_world):
+    record(*mpich.launcher(2), mpich.build("sessions.c"), *also_world)
+    assert report()["complete"]
+    assert traffic() == {(0, 1): (2, 8)}
+
+
+def test_large_counts_from_fortran(mpich):
+    record(*mpich.launcher(1), mpich.build("large_count.F90"))
+    ((call, size, site),) = ((row["call"], row["bytes"], row["site"]) for row in table("calls"))
+    assert (call, size, site.split(":")[0]) == ("MPI_Bcast_c", "12", "large_count.F90")
+
+
+def test_every_exported_function_is_wrapped_or_local(mpi):
+    def exports(library):
+        return set(re.findall(r" [TW] MPI_([A-Z][a-z_]\w*|T_\w+)$", run("nm", "-D", library).stdout, re.M))
+
+    library = re.search(r"libmpi(?:ch)?\.so\S* => (\S+)", run("ldd", mpi.scenarios).stdout)[1]
+    patterns = [
+        line for line in (ROOT / "probes/profiler/local_calls.txt").read_text().splitlines() if line[0] != "#"
+    ]
+    wrapped = exports(SHIM) - {"Initialized"}
+    local = {
+        name for name in exports(library) | wrapped if any(fnmatchcase(name, pattern) for pattern in patterns)
+    }
+    assert len(exports(library)) > 400
+    assert exports(library) - wrapped - local == set()
+    assert wrapped & local == set()
+
+
+def test_collectives_know_their_communicators(mpi):
+    record(*mpi.scenario(4, "groups"))
+    rows = table(
+        "calls", "--columns", "rank,call,comm_size,comm_ranks,count", "--where", "call = MPI_Barrier"
+    )
+    assert sorted((int(r["rank"]), r["comm_size"], r["comm_ranks"], r["count"]) for r in rows) == sorted(
+        row
+        for rank in range(4)
+        for row in ((rank, "4", "0-3", "2"), (rank, "2", "3,1" if rank % 2 else "2,0", "1"))
+    )
+
+
+def test_mpi4py(openmpi):
+    script = (
+        "from mpi4py.MPI import COMM_WORLD as w\nw.Recv(bytearray(99), 0) if w.rank else w.Send(bytes(70), 1)"
+    )
+    record(*openmpi.launcher(2), "/usr/bin/python3", "-c", script)
+    assert traffic() == {(0, 1): (1, 70)}
+
+
+def test_sixty_four_ranks(openmpi):
+    record(*openmpi.scenario(64, "ring", 2))
+    assert traffic() == {(rank, (rank + 1) % 64): (2, 200) for rank in range(64)}

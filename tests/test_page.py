@@ -55,7 +55,7 @@ def column(page, section, index):
 
 
 def test_a_real_run(openmpi, show):
-    record(*openmpi.launcher(3), openmpi.build("point_to_point.c"))
+    record(*openmpi.launcher(3), openmpi.build("point_to_point.c"), env={"PERFLOOM_COUNTERS": "none"})
     page = show("run.perfloom")
     assert "on 3 ranks and spent" in page.inner_text(".answer")
     assert page.locator(".gauge").count() == 3
@@ -64,6 +64,7 @@ def test_a_real_run(openmpi, show):
     assert [section.get_attribute("id") for section in page.locator("section.empty").all()] == [
         "regions",
         "counters",
+        "io",
     ]
 
 
@@ -100,7 +101,7 @@ def test_names_stay_text(show):
 def test_a_run_without_calls_says_why_sections_are_empty(show):
     write_rank("idle.spool", 0, 1, 1, [])
     page = show("idle.spool")
-    assert page.locator("section.empty").count() == 8
+    assert page.locator("section.empty").count() == 10
     assert all(page.locator("section.empty .lead").all_text_contents())
     assert_every_chart_draws(page, 1)
 

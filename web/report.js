@@ -33,7 +33,7 @@ function plain(text) {
 
 /** @param {Chart} chart */
 function valueFormat(chart) {
-  return chart.suffix ? ",.3~r" : ",d";
+  return chart.suffix ? ",.3~r" : ",.3~f";
 }
 
 /** @param {Chart} chart */

@@ -9,9 +9,8 @@ namespace perfloom::probe {
 // 0 is "no call" in a profile.
 enum class CallId : std::uint16_t {
   kNone,
-#define PERFLOOM_CALL(name, arguments, kind, rule) name,
+#define PERFLOOM_ROW(name, ...) name,
 #include "profiler/calls.def"
-#undef PERFLOOM_CALL
   kEnd
 };
 
@@ -36,6 +35,9 @@ struct ThreadContext {
   const void* site;
   const void* fortran_site;
   ThreadRecorder* recorder;
+  // What may have followed the level of MPI_Pcontrol in Fortran, whose bindings do not pass it on.
+  std::uintptr_t fortran_name;
+  std::uintptr_t fortran_name_length;
 };
 
 // Finds a symbol of the application's MPI; null if there is none.

@@ -8,6 +8,7 @@ namespace {
 
 std::uint64_t detail_key(const Calls& calls, std::size_t row, GroupBy by) {
   if (by == GroupBy::kCallAndSite) return calls.site[row];
+  if (by == GroupBy::kCallAndCommunicator) return calls.communicator[row].value_or(UINT32_MAX);
   return by == GroupBy::kCallAndSize ? std::bit_cast<std::uint64_t>(calls.bytes[row].value_or(-1)) : 0;
 }
 

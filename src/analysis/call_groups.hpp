@@ -5,7 +5,7 @@
 
 namespace perfloom {
 
-enum class GroupBy : std::uint8_t { kCall, kCallAndSite, kCallAndSize };
+enum class GroupBy : std::uint8_t { kCall, kCallAndSite, kCallAndSize, kCallAndCommunicator };
 
 struct CallGroup {
   std::size_t example_row = 0;  // in Calls; gives the group's call, and its site or size

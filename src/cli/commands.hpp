@@ -18,6 +18,8 @@ struct RecordOptions {
   std::vector<std::string> command;
   std::filesystem::path output;
   std::string mpi;
+  std::string counters;
+  bool ipm_regions = false;
   bool quiet = false;
 };
 
@@ -25,6 +27,7 @@ struct ReportOptions {
   InputOptions inputs;
   std::filesystem::path output;
   std::string format;
+  std::string detail = "summary";
 };
 
 struct TableOptions {

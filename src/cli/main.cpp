@@ -7,7 +7,9 @@ namespace perfloom {
 namespace {
 
 void add_inputs(CLI::App& command, InputOptions& options) {
-  command.add_option("PATH", options.paths, "Profiles, benchmark results, or folders to search for them")
+  command
+      .add_option("PATH", options.paths,
+                  "Profiles, IPM logs, benchmark results, or folders to search for them")
       ->required()
       ->type_name("");
   command.add_flag("--keep-going", options.keep_going, "Use the readable files and name the others");
@@ -21,6 +23,10 @@ void add_record(CLI::App& app, RecordOptions& options) {
       ->type_name("FILE");
   command.add_option("--mpi", options.mpi, "The probe for an MPI that is not recognised: openmpi or mpich")
       ->type_name("NAME");
+  command.add_option("--counters", options.counters, "PAPI events, or none [cycles,instructions]")
+      ->type_name("A,B");
+  command.add_flag("--ipm-regions", options.ipm_regions,
+                   "Take MPI_Pcontrol(1, NAME) and (-1, NAME) as regions, as IPM does");
   command.add_flag("-q,--quiet", options.quiet, "Print no summary");
   command.prefix_command();
   command.footer(
@@ -41,10 +47,15 @@ void add_report(CLI::App& app, ReportOptions& options) {
   CLI::App& command =
       *app.add_subcommand("report", "Show where a run's time went, or what benchmarks measured");
   add_inputs(command, options.inputs);
-  command.add_option("-o,--output", options.output, "Write to a .txt, .html or .json file")
+  command.add_option("-o,--output", options.output, "Write to a .txt, .html, .json or .xml file")
       ->type_name("FILE");
-  command.add_option("--format", options.format, "text, html or json [by the file's extension, else text]")
+  command
+      .add_option("--format", options.format,
+                  "text, html, json or ipm-xml [by the file's extension, else text]")
       ->type_name("FORMAT");
+  command.add_option("--detail", options.detail, "Of the text: terse, summary or full [summary]")
+      ->check(CLI::IsMember({"terse", "summary", "full"}).description(""))
+      ->type_name("LEVEL");
   command.footer("Example:\n  perfloom report run.perfloom -o report.html");
   command.callback([&] { run_report(options); });
 }

@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "format/environment.hpp"
+#include "io/csv_reader.hpp"
 #include "io/output.hpp"
 #include "io/spools.hpp"
 #include "launch/executable.hpp"
@@ -25,7 +26,12 @@ namespace {
 // A file, or a folder ending in '/'.
 fs::path absolute_output(const fs::path& given) {
   std::error_code ignored;
-  const fs::path output = fs::weakly_canonical(fs::current_path() / given);
+  const fs::path site_wide = format::read_setting(format::setting::kOutput);
+  const fs::path ipm_folder = format::read_setting("IPM_LOGDIR");
+  const fs::path unasked = !site_wide.empty()                      ? site_wide
+                           : fs::is_directory(ipm_folder, ignored) ? ipm_folder
+                                                                   : "";
+  const fs::path output = fs::weakly_canonical(fs::current_path() / (given.empty() ? unasked : given));
   return fs::is_directory(output, ignored) ? output / "" : output;
 }
 
@@ -70,9 +76,10 @@ void finish_job(const fs::path& spool, const ProbeSettings& settings, bool is_fi
   Ensemble ensemble;
   const std::string path =
       shown(ensemble.runs.emplace_back(pack_spool(spool, settings.output, is_first)).path);
-  if (quiet) return;
+  const std::string detail = lower_case(format::read_setting("IPM_REPORT"));
+  if (quiet || detail == "none") return;
   std::ostringstream summary;
-  render_text(build_report(ensemble, Detail::kSummary), summary);
+  render_text(build_report(ensemble, detail_named(detail)), summary);
   std::cerr << "\n" + summary.str() + "\n";
   tell(fmt::format("wrote {}. For the full report: perfloom report {} -o report.html", path,
                    shell_quoted(path)));
@@ -88,7 +95,8 @@ void tell_errors(const std::function<void()>& step) {
 
 [[noreturn]] void record(const RecordOptions& options) {
   const long rank = format::launcher_rank();
-  ProbeSettings settings{absolute_output(options.output), options.mpi, "", rank >= 0};
+  ProbeSettings settings{
+      absolute_output(options.output), options.mpi, "", rank >= 0, options.counters, options.ipm_regions};
   // Inside a launcher one supervisor is enough, and a host that cannot write must not stop the job.
   if (rank > 0) become(preload_probe(settings, options.command));
 

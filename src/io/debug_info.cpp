@@ -5,11 +5,9 @@
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <span>
 
@@ -54,16 +52,6 @@ const char* inlined_function(Dwarf_Die* unit, Dwarf_Addr address) {
     return linkage_name != nullptr ? linkage_name : dwarf_diename(&scope);
   }
   return nullptr;
-}
-
-bool is_unrecorded_call(const char* name) {
-  constexpr std::array kPatterns{"MPI_*[sS]end*_c",    "MPI_*[rR]ecv*_c",     "MPI_*[gG]ather*_c",
-                                 "MPI_*[sS]catter*_c", "MPI_*[aA]lltoall*_c", "MPI_*[rR]educe_c",
-                                 "MPI_*[bB]cast_c",    "MPI_*[sS]can_c",      "MPI_Isendrecv*",
-                                 "MPI_Psend_init",     "MPI_Precv_init",      "MPI_Session_init"};
-  const auto matches = [&](const char* pattern) { return fnmatch(pattern, name, 0) == 0; };
-  return std::string_view(name).starts_with("MPI_") &&
-         std::any_of(kPatterns.begin(), kPatterns.end(), matches);
 }
 
 // When libdw's standard search finds nothing it loads an HTTP client, which takes 6 ms. So that search runs
@@ -113,9 +101,7 @@ void DebugInfo::index_symbols() {
     GElf_Addr address = 0;
     const char* name = dwfl_module_getsym_info(module_, index, &symbol, &address, nullptr, nullptr, nullptr);
     if (name == nullptr) continue;
-    if (symbol.st_shndx == SHN_UNDEF) {
-      if (is_unrecorded_call(name)) unrecorded_calls_.insert(name);
-    } else if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) {
+    if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) {
       functions_.push_back({address, address + symbol.st_size, name});
     }
   }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <set>
+
 #include <string>
 #include <vector>
 
@@ -28,9 +28,6 @@ class DebugInfo {
   // Whatever is known of the call that returns to `offset`.
   [[nodiscard]] SourceLocation locate_call(std::uint64_t offset) const;
 
-  // The MPI-4 communication calls that it links, which the profiler does not see.
-  [[nodiscard]] const std::set<std::string>& unrecorded_calls() const { return unrecorded_calls_; }
-
  private:
   struct Function {
     std::uint64_t begin;
@@ -43,7 +40,6 @@ class DebugInfo {
   std::shared_ptr<Dwfl> session_;
   Dwfl_Module* module_ = nullptr;
   std::vector<Function> functions_;  // by address
-  std::set<std::string> unrecorded_calls_;
 };
 
 }  // namespace perfloom

@@ -7,6 +7,7 @@
 
 #include "format/spool.hpp"
 #include "io/bench_files.hpp"
+#include "io/ipm.hpp"
 #include "io/native.hpp"
 #include "io/spools.hpp"
 #include "model/error.hpp"
@@ -22,13 +23,13 @@ std::vector<fs::path> search_folder(const fs::path& folder) {
     if (is_spool(item->path())) {
       found.push_back(item->path());
       item.disable_recursion_pending();
-    } else if (!item->is_directory() &&
-               (item->path().extension() == format::kProfileExtension || is_bench_file(item->path()))) {
+    } else if (!item->is_directory() && (item->path().extension() == format::kProfileExtension ||
+                                         is_ipm_log(item->path()) || is_bench_file(item->path()))) {
       found.push_back(item->path());
     }
   }
   if (found.empty())
-    throw Error("{}: this folder holds no *{} file and no benchmark results", folder.string(),
+    throw Error("{}: this folder holds no *{} file, IPM log or benchmark results", folder.string(),
                 format::kProfileExtension);
   std::sort(found.begin(), found.end());
   return found;
@@ -76,6 +77,7 @@ Inputs read_inputs(const std::vector<fs::path>& paths, bool keep_going) {
     for (const fs::path& file : files) {
       attempt([&] {
         if (!seen.insert(fs::weakly_canonical(file)).second) return;
+        if (is_ipm_log(file)) return void(inputs.ensemble.runs.push_back(read_ipm_log(file)));
         SymbolTable symbols;
         if (!is_bench_file(file)) return void(inputs.ensemble.runs.push_back(read_native(file, symbols)));
         for (Run& run : read_bench_file(file)) inputs.ensemble.runs.push_back(std::move(run));

@@ -22,7 +22,8 @@ class FrameReader {
     if (std::memcmp(header.magic.data(), format::kFileMagic.data(), std::min(bytes, sizeof header.magic)) !=
         0) {
       throw Error(
-          "this is not a Perfloom profile, nor benchmark results in a known format and in UTF-8. Give a file "
+          "this is not a Perfloom profile, nor an IPM log or benchmark results in a known format and in "
+          "UTF-8. Give a file "
           "that `perfloom record` or `bench` wrote.");
     }
     if (bytes < sizeof header) cut_short();

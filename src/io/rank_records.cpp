@@ -21,6 +21,8 @@ class ImageParser {
         case format::RecordKind::kThread: records_.threads.push_back(take<format::Thread>().first); break;
         case format::RecordKind::kModule: take_into(records_.modules, take<format::Module>()); break;
         case format::RecordKind::kRegion: take_into(records_.regions, take<format::Region>()); break;
+        case format::RecordKind::kGroup: records_.groups.push_back(take<format::Group>().first); break;
+        case format::RecordKind::kCounter: take_into(records_.counters, take<format::Counter>()); break;
         case format::RecordKind::kFact: take_fact(); break;
         default: fail("is of no known kind");
       }

@@ -22,16 +22,32 @@ struct RankRecords {
     std::string_view name;
   };
 
+  struct Counter {
+    format::Counter total;
+    std::string_view name;
+  };
+
   format::RankHeader header;
   std::map<std::string_view, std::string_view> facts;
   std::vector<Module> modules;
   std::vector<format::Thread> threads;
   std::vector<Region> regions;
   std::vector<format::Entry> entries;
+  std::vector<format::Group> groups;
+  std::vector<Counter> counters;
 
   [[nodiscard]] std::string_view fact(std::string_view name) const {
     const auto found = facts.find(name);
     return found != facts.end() ? found->second : "";
+  }
+
+  // Those whose names start with `prefix`, by the rest of their names.
+  [[nodiscard]] std::map<std::string_view, std::string_view> facts_after(std::string_view prefix) const {
+    std::map<std::string_view, std::string_view> found;
+    for (auto item = facts.lower_bound(prefix); item != facts.end() && item->first.starts_with(prefix);
+         ++item)
+      found[item->first.substr(prefix.size())] = item->second;
+    return found;
   }
 };
 

@@ -1,6 +1,7 @@
 #include "io/run_builder.hpp"
 
 #include <algorithm>
+#include <sstream>
 #include <tuple>
 
 #include "io/run_metadata.hpp"
@@ -18,12 +19,29 @@ double seconds_of(const format::RankHeader& header, std::uint64_t ticks) {
   return static_cast<double>(ticks) / header.ticks_per_second;
 }
 
-// A rank that did not finish is known up to its last step into or out of MPI, or into a region.
+// A rank that did not finish is known up to its last step into or out of MPI, or into a region. Pauses are
+// left out.
 std::uint64_t last_known_tick(const RankRecords& rank) {
   std::uint64_t end = std::max(rank.header.start_tick, rank.header.end_tick);
   for (const format::Thread& thread : rank.threads) end = std::max(end, thread.last_tick);
+  if ((rank.header.flags & format::kFinalized) != 0) end = rank.header.end_tick;
+  end = std::max(rank.header.unpaused(end), rank.header.start_tick);
   for (const auto& region : rank.regions) end = std::max(end, region.times.opened_tick);
   return end;
+}
+
+// Where the launcher does not tell a rank whether it is its host's first, all store them.
+void add_interfaces(const RankRecords& rank, MpiProfile& mpi) {
+  const Dictionary::Id host = mpi.ranks.host.back();
+  const auto facts = rank.facts_after(format::fact::kInterfacePrefix);
+  if (facts.empty() || std::any_of(mpi.interfaces.rbegin(), mpi.interfaces.rend(),
+                                   [&](const Interface& known) { return known.host == host; }))
+    return;
+  for (const auto& [name, totals] : facts) {
+    Interface added{host, std::string(name), 0, 0};
+    if (std::istringstream(std::string(totals)) >> added.sent_bytes >> added.received_bytes)
+      mpi.interfaces.push_back(std::move(added));
+  }
 }
 
 }  // namespace
@@ -53,6 +71,7 @@ void RunBuilder::add(const RankRecords& rank) {
   }
   learn_call_names(rank.fact(format::fact::kCalls));
   sites_.begin_rank(rank);
+  communicators_.begin_rank(rank);
   const std::uint64_t end_tick = last_known_tick(rank);
   add_regions(rank, end_tick);
 
@@ -78,6 +97,8 @@ void RunBuilder::add(const RankRecords& rank) {
   // A running rank's entries are read after its threads' clocks, and may be ahead of them.
   const double wall_seconds = std::max(seconds_of(header, end_tick - header.start_tick), mpi_seconds);
   add_rank(rank, wall_seconds, mpi_seconds, calls);
+  if (run_.mpi.ranks.finished.back()) add_counters(rank);
+  add_interfaces(rank, run_.mpi);
   add_region_times(header.rank, wall_seconds, mpi_seconds);
 }
 
@@ -188,12 +209,13 @@ void RunBuilder::add_call(const format::RankHeader& header, const CallRow& row) 
   const bool has_extremes = !row.posted && entry.min_ticks <= entry.max_ticks;
   const double bytes = (row.size_flags & format::kSizeRange) != 0
                            ? static_cast<double>(entry.total_bytes) / static_cast<double>(entry.count)
-                           : static_cast<double>(entry.key.bytes);
+                           : static_cast<double>(entry.key.size());
   calls.rank.push_back(header.rank);
   calls.region.push_back(row.region);
   calls.call.push_back(row.call);
   calls.site.push_back(row.site);
   calls.peer.push_back(only_if(row.peer >= 0, row.peer));
+  calls.communicator.push_back(communicators_.find(entry.key.group()));
   calls.bytes.push_back(only_if(has_bytes, bytes));
   calls.count.push_back(static_cast<std::int64_t>(entry.count));
   calls.total_bytes.push_back(only_if(has_bytes, static_cast<std::int64_t>(entry.total_bytes)));
@@ -213,11 +235,7 @@ void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double m
   const std::string_view binding = rank.fact(format::fact::kBinding);
   const bool stopped_early = (header.flags & format::kStoppedEarly) != 0;
   const bool finished = (header.flags & format::kFinalized) != 0 && !stopped_early;
-  std::optional<Dictionary::Id> last_call;
-  for (const format::Thread& thread : rank.threads) {
-    if (thread.current_call != 0 && !finished && !last_call)
-      last_call = mpi.texts.intern(call_names_[call_id(thread.current_call)]);
-  }
+
   Ranks& ranks = mpi.ranks;
   ranks.rank.push_back(header.rank);
   ranks.host.push_back(mpi.hosts.intern(rank.fact(format::fact::kHost)));
@@ -230,10 +248,51 @@ void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double m
                                    header.ticks_per_second);
   ranks.max_rss_bytes.push_back(known(header.max_rss_bytes));
   ranks.openmp_threads.push_back(known(header.openmp_threads));
-  ranks.last_call.push_back(last_call);
   ranks.finished.push_back(finished);
+  if (!finished) add_last_call(rank);
   if (stopped_early) mpi.caveats.stopped_early.push_back(header.rank);
   mpi.caveats.regions_dropped |= (header.flags & format::kRegionsDropped) != 0;
+  mpi.caveats.saw_ipm_regions |= (header.flags & format::kSawIpmRegions) != 0;
+  mpi.caveats.was_paused |= header.paused_ticks + header.paused_since != 0;
+}
+
+// Of several threads in MPI, the one that has been there longest.
+void RunBuilder::add_last_call(const RankRecords& rank) {
+  const format::Thread* stuck = nullptr;
+  for (const format::Thread& thread : rank.threads) {
+    if (thread.current != 0 && (stuck == nullptr || thread.last_tick < stuck->last_tick)) stuck = &thread;
+  }
+  if (stuck == nullptr) return;
+  Ranks& ranks = run_.mpi.ranks;
+  const std::size_t row = ranks.size() - 1;
+  const auto peer = static_cast<std::int64_t>(stuck->current >> 32) - 1;
+  ranks.last_call.set(row, call_id(static_cast<std::uint16_t>(stuck->current)));
+  if (peer >= 0 && peer < run_.ranks) ranks.last_peer.set(row, static_cast<Rank>(peer));
+  if (sites_.is_known(stuck->current_site)) ranks.last_site.set(row, sites_.site(stuck->current_site));
+  if (const auto id = communicators_.find(static_cast<std::uint16_t>(stuck->current >> 16)))
+    ranks.last_communicator.set(row, *id);
+
+  std::map<Rank, std::uint64_t> open;
+  for (const format::Entry& entry : rank.entries) {
+    if ((entry.key.flags() & format::kPosted) != 0) open[std::max(entry.key.peer(), kAnyRank)] += entry.count;
+  }
+  for (const auto& [sender, count] : open) {
+    if (static_cast<std::int64_t>(count) > 0) ranks.open_receives.emplace(rank.header.rank, sender);
+  }
+}
+
+void RunBuilder::add_counters(const RankRecords& rank) {
+  for (const auto& [total, name] : rank.counters) {
+    const auto region = region_by_stored_id_.find(static_cast<std::uint32_t>(total.region));
+    if (region == region_by_stored_id_.end())
+      damaged(fmt::format("a counter's region {} has no name", total.region));
+    if (rank.fact(format::fact::kMissingCounterPrefix + std::string(name)).empty())
+      region_rows_[region->second].counters[name] = total.value;
+  }
+  for (const auto& [name, value] : region_rows_[kWholeRun].counters)
+    run_.mpi.counter(name).of_rank.set(run_.mpi.ranks.size() - 1, value);
+  for (const auto& [name, reason] : rank.facts_after(format::fact::kMissingCounterPrefix))
+    run_.mpi.counter(name).absence = reason;
 }
 
 void RunBuilder::add_region_times(Rank rank, double wall_seconds, double mpi_seconds) {
@@ -241,9 +300,11 @@ void RunBuilder::add_region_times(Rank rank, double wall_seconds, double mpi_sec
   for (auto row = region_rows_.rbegin(); row->first != kWholeRun; ++row) {
     region_rows_[run_.mpi.regions[row->first].parent].mpi_seconds += row->second.mpi_seconds;
   }
-  region_rows_[kWholeRun] = {1, wall_seconds, mpi_seconds};
+  RegionRow& whole = region_rows_[kWholeRun];
+  std::tie(whole.visits, whole.seconds, whole.mpi_seconds) = std::tuple(1, wall_seconds, mpi_seconds);
   RegionTimes& times = run_.mpi.region_times;
   for (const auto& [region, row] : region_rows_) {
+    for (const auto& [name, value] : row.counters) run_.mpi.counter(name).of_region.set(times.size(), value);
     times.rank.push_back(rank);
     times.region.push_back(region);
     times.visits.push_back(row.visits);
@@ -260,7 +321,7 @@ Run RunBuilder::finish() {
   run_.metadata["hosts"] = static_cast<std::int64_t>(mpi.hosts.size());
   mpi.sites = sites_.sites();
   mpi.traffic = traffic_.finish(mpi.ranks);
-  mpi.caveats.unrecorded_calls = sites_.unrecorded_calls();
+  mpi.communicators = communicators_.finish();
   return std::move(run_);
 }
 

@@ -1,6 +1,7 @@
 // Builds a Run from rank images, one at a time.
 #pragma once
 
+#include "io/communicator_index.hpp"
 #include "io/rank_records.hpp"
 #include "io/site_index.hpp"
 #include "io/traffic_builder.hpp"
@@ -22,6 +23,7 @@ class RunBuilder {
     std::int64_t visits = 0;
     double seconds = 0;
     double mpi_seconds = 0;
+    std::map<std::string_view, std::int64_t> counters{};
   };
 
   void learn_call_names(std::string_view names);
@@ -31,11 +33,14 @@ class RunBuilder {
   std::vector<CallRow> merged_calls(const RankRecords& rank);
   void add_call(const format::RankHeader& header, const CallRow& row);
   void add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, std::int64_t calls);
+  void add_last_call(const RankRecords& rank);
+  void add_counters(const RankRecords& rank);
   void add_region_times(Rank rank, double wall_seconds, double mpi_seconds);
 
   Run run_;
   SiteIndex sites_;
   TrafficBuilder traffic_;
+  CommunicatorIndex communicators_;
   Dictionary call_names_;
   std::map<std::pair<RegionId, std::string>, RegionId> region_by_name_;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace perfloom {
 namespace {
 
@@ -57,6 +59,12 @@ SiteId SiteIndex::site(std::uint64_t address) {
   return intern({"(generated code)", "", {}});
 }
 
+bool SiteIndex::is_known(std::uint64_t address) const {
+  return std::any_of(loaded_.begin(), loaded_.end(), [&](const auto& module) {
+    return address >= module.first.begin && address < module.first.end;
+  });
+}
+
 SiteId SiteIndex::intern(Place place) {
   const SiteId id = keys_.intern(place.path + place.suffix);
   if (id == places_.size()) places_.push_back(std::move(place));
@@ -74,12 +82,6 @@ std::vector<Site> SiteIndex::sites() const {
         {std::string(tails.at(place.path)) + place.suffix, place.location.function, place.location.file});
   }
   return sites;
-}
-
-std::set<std::string> SiteIndex::unrecorded_calls() const {
-  std::set<std::string> calls;
-  for (const auto& item : modules_) calls.merge(item.second.symbols->unrecorded_calls());
-  return calls;
 }
 
 }  // namespace perfloom

@@ -19,7 +19,8 @@ class SiteIndex {
 
   // Labels each site with as little of its path as tells it from the others.
   [[nodiscard]] std::vector<Site> sites() const;
-  [[nodiscard]] std::set<std::string> unrecorded_calls() const;
+  // Whether it lies in a module of the current rank.
+  [[nodiscard]] bool is_known(std::uint64_t address) const;
 
  private:
   struct Module {

@@ -22,11 +22,6 @@ SourceLocation ModuleSymbols::locate_call(std::uint64_t offset) {
   return info != nullptr ? calls_[offset] = info->locate_call(offset) : SourceLocation();
 }
 
-std::set<std::string> ModuleSymbols::unrecorded_calls() {
-  if (!unrecorded_calls_ && debug_info() != nullptr) unrecorded_calls_ = debug_info()->unrecorded_calls();
-  return unrecorded_calls_.value_or(std::set<std::string>());
-}
-
 ModuleSymbols& SymbolTable::module(std::string_view identity, std::int64_t run_start) {
   const std::size_t split = identity.find('\0');
   if (split == std::string_view::npos) damaged("a module has no path");
@@ -41,7 +36,7 @@ void SymbolTable::add_json(std::string_view json) {
     for (const Json& stored : Json::parse(json)) {
       ModuleSymbols& symbols =
           module(stored.at("build_id").get<std::string>() + '\0' + stored.at("path").get<std::string>(), 0);
-      symbols.unrecorded_calls_ = stored.at("unrecorded_calls").get<std::set<std::string>>();
+
       for (const Json& call : stored.at("calls")) {
         symbols.calls_[call.at("offset")] = {call.at("function"), call.at("file"), call.at("line")};
       }
@@ -54,14 +49,14 @@ void SymbolTable::add_json(std::string_view json) {
 std::string SymbolTable::to_json() const {
   Json stored = Json::array();
   for (const auto& [key, symbols] : modules_) {
-    if (!symbols.unrecorded_calls_) continue;  // not found here; a later reader may have it
+    if (symbols.calls_.empty()) continue;  // not found here; a later reader may have it
     Json calls = Json::array();
     for (const auto& [offset, at] : symbols.calls_) {
       calls.push_back({{"offset", offset}, {"function", at.function}, {"file", at.file}, {"line", at.line}});
     }
     stored.push_back({{"build_id", symbols.build_id_},
                       {"path", symbols.path_},
-                      {"unrecorded_calls", *symbols.unrecorded_calls_},
+
                       {"calls", std::move(calls)}});
   }
   return stored.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -16,7 +16,6 @@ class ModuleSymbols {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   SourceLocation locate_call(std::uint64_t offset);
-  std::set<std::string> unrecorded_calls();
 
  private:
   friend class SymbolTable;
@@ -26,7 +25,7 @@ class ModuleSymbols {
   std::string build_id_;
   std::int64_t run_start_;
   std::map<std::uint64_t, SourceLocation> calls_;
-  std::optional<std::set<std::string>> unrecorded_calls_;
+
   std::optional<std::unique_ptr<DebugInfo>> debug_info_;  // opened at the first need
 };
 

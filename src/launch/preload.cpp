@@ -79,6 +79,11 @@ std::vector<std::string> preload_probe(const ProbeSettings& settings, std::vecto
   set_setting(format::setting::kMpi,
               settings.mpi.empty() ? format::read_setting(format::setting::kMpi) : settings.mpi);
   set_setting(format::setting::kProbePath, format::read_setting(format::setting::kProbePath));
+  set_setting(format::setting::kCounters, settings.counters.empty()
+                                              ? format::read_setting(format::setting::kCounters, "IPM_HPM")
+                                              : settings.counters);
+  set_setting(format::setting::kIpmRegions,
+              settings.ipm_regions ? "1" : format::read_setting(format::setting::kIpmRegions));
   set_setting(format::setting::kSupervisor, settings.supervisor);
   set_setting(format::setting::kRun, settings.inside_launcher ? "" : settings.supervisor);
   preload_in_open_mpi_daemons(shim);

@@ -12,6 +12,8 @@ struct ProbeSettings {
   std::string mpi;               // empty to go by the program's library
   std::string supervisor;        // empty if this process will not pack the spool
   bool inside_launcher = false;
+  std::string counters;  // empty to go by the environment
+  bool ipm_regions = false;
 };
 
 // Sets this process's environment for its children, and returns the command to run: the same, unless

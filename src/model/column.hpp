@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -18,8 +19,15 @@ class Column {
     values_.push_back(value.value_or(T{}));
     present_.push_back(value.has_value());
   }
+  void set(std::size_t row, T value) {
+    values_.resize(std::max(size(), row + 1));
+    present_.resize(size());
+    values_[row] = value;
+    present_[row] = true;
+  }
+  // Rows past the end are missing.
   std::optional<T> operator[](std::size_t row) const {
-    return present_[row] ? std::optional(values_[row]) : std::nullopt;
+    return row < size() && present_[row] ? std::optional(values_[row]) : std::nullopt;
   }
   [[nodiscard]] std::size_t size() const { return values_.size(); }
 

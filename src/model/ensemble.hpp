@@ -17,7 +17,7 @@ constexpr const char* kProgram = "program";
 constexpr const char* kCommand = "command";
 constexpr const char* kMpi = "mpi";
 constexpr const char* kStart = "start";  // ISO 8601, UTC
-constexpr const char* kTool = "tool";    // that wrote benchmark results
+constexpr const char* kTool = "tool";    // that wrote benchmark results or a foreign log
 constexpr const char* kSettingPrefix = "env.";
 }  // namespace metadata
 

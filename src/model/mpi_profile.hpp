@@ -1,6 +1,7 @@
 // One run's MPI measurements, in columns. Times are seconds, sizes bytes, ranks those of MPI_COMM_WORLD.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "model/column.hpp"
@@ -11,6 +12,9 @@ using Rank = std::int32_t;
 using CallId = std::uint32_t;
 using SiteId = std::uint32_t;
 using RegionId = std::uint32_t;
+using CommunicatorId = std::uint32_t;
+
+constexpr Rank kAnyRank = -1;
 
 struct CallType {
   std::string name;
@@ -18,7 +22,7 @@ struct CallType {
 };
 
 struct Site {
-  std::string label;  // file:line, or module+offset without debug information; unique within the run
+  std::string label;  // file:line, module+offset without debug information, or empty; unique within the run
   std::string function;
   std::string file;  // as the compiler knew it; empty without debug information
 };
@@ -43,8 +47,13 @@ struct Ranks {
   Column<double> overhead_seconds;  // the profiler's own, estimated
   Column<std::int64_t> max_rss_bytes;
   Column<std::int64_t> openmp_threads;
-  Column<Dictionary::Id> last_call;
   std::vector<bool> finished;
+  // The call that an unfinished rank was in.
+  Column<CallId> last_call;
+  Column<SiteId> last_site;
+  Column<Rank> last_peer;
+  Column<CommunicatorId> last_communicator;
+  std::multimap<Rank, Rank> open_receives;  // of unfinished ranks, and their senders or kAnyRank
 
   [[nodiscard]] std::size_t size() const { return rank.size(); }
   [[nodiscard]] std::optional<std::size_t> row_of(Rank wanted) const;
@@ -57,7 +66,8 @@ struct Calls {
   std::vector<CallId> call;
   std::vector<SiteId> site;
   Column<Rank> peer;
-  Column<double> bytes;  // the mean, where sizes were merged
+  Column<CommunicatorId> communicator;  // of a collective
+  Column<double> bytes;                 // the mean, where sizes were merged
   std::vector<std::int64_t> count;
   Column<std::int64_t> total_bytes;
   std::vector<double> seconds;
@@ -90,6 +100,28 @@ struct RegionTimes {
   [[nodiscard]] std::size_t size() const { return rank.size(); }
 };
 
+// Communicators with the same members in the same order are one.
+struct Communicator {
+  Rank size = 0;
+  Rank remote_size = 0;       // 0 unless it is an intercommunicator
+  std::vector<Rank> members;  // in its own order; empty unless all are known
+};
+
+struct Counter {
+  std::string name;
+  std::string absence{};             // why a rank lacks it
+  Column<std::int64_t> of_rank{};    // by row of Ranks
+  Column<std::int64_t> of_region{};  // by row of RegionTimes
+};
+
+// What a node's network interface moved during the run, for anyone.
+struct Interface {
+  Dictionary::Id host;
+  std::string name;
+  std::int64_t sent_bytes;
+  std::int64_t received_bytes;
+};
+
 // What a reader of the figures must be told.
 struct Caveats {
   bool sizes_merged = false;
@@ -97,7 +129,10 @@ struct Caveats {
   bool regions_dropped = false;
   bool concurrent_threads = false;
   std::vector<Rank> stopped_early;
-  std::set<std::string> unrecorded_calls;  // linked by the program, unknown to the profiler
+  bool was_paused = false;
+  bool saw_ipm_regions = false;
+  bool lacks_traffic = false;          // some ranks' messages are not known by peer
+  std::vector<std::string> of_source;  // what another tool's log cannot tell
 };
 
 struct MpiProfile {
@@ -111,8 +146,17 @@ struct MpiProfile {
   Calls calls;
   Traffic traffic;
   RegionTimes region_times;
+  std::vector<Communicator> communicators;
+  std::vector<Counter> counters;
+  std::vector<Interface> interfaces;
   Caveats caveats;
+
+  // Adds it if it is new.
+  Counter& counter(std::string_view name);
 };
+
+// "0-3,8,6", in the order given.
+std::string as_ranges(const std::vector<Rank>& ranks);
 
 // A region's figures over the ranks that entered it.
 struct RegionSummary {
@@ -123,6 +167,7 @@ struct RegionSummary {
   double min_seconds = 0;
   double max_seconds = 0;
   double mean_mpi_seconds = 0;
+  std::vector<std::optional<double>> mean_counters;  // where every rank has the counter
 };
 
 // Parents come before their children, and siblings in order of first appearance.

@@ -60,6 +60,21 @@ class ViewBuilder {
     computed(name, [=](const MpiProfile& mpi, std::size_t row) { return to_cell((mpi.*part.*values)[row]); });
   }
 
+  // A column for each counter of any run. `get` has its index in the row's run.
+  void counters(const std::function<Cell(const MpiProfile&, std::size_t, Table::Row)>& get) {
+    for (const Run& run : ensemble_.runs) {
+      for (const Counter& counter : run.mpi.counters) {
+        field(counter.name, [get, &runs = ensemble_.runs, &name = counter.name](Table::Row row) {
+          const MpiProfile& mpi = runs[row.run].mpi;
+          for (std::size_t index = 0; index < mpi.counters.size(); ++index) {
+            if (mpi.counters[index].name == name) return get(mpi, index, row);
+          }
+          return Cell();
+        });
+      }
+    }
+  }
+
   // Every view offers the runs' own columns; only the runs view shows them unasked.
   Table finish(bool show_run_columns = false) {
     of_run(
@@ -101,13 +116,23 @@ Table ranks_view(const Ensemble& ensemble) {
   view.column("wall_seconds", kRanks, &Ranks::wall_seconds);
   view.column("mpi_seconds", kRanks, &Ranks::mpi_seconds);
   view.column("max_rss_bytes", kRanks, &Ranks::max_rss_bytes);
-  view.computed("last_call",
-                [](auto& mpi, auto row) { return text_cell(mpi.texts, mpi.ranks.last_call[row]); });
+  view.computed("last_call", [](auto& mpi, auto row) {
+    const auto call = mpi.ranks.last_call[row];
+    return call ? to_cell(mpi.call_types[*call].name) : Cell();
+  });
+  view.column("last_peer", kRanks, &Ranks::last_peer);
+  view.computed("last_site", [](auto& mpi, auto row) {
+    const auto site = mpi.ranks.last_site[row];
+    return site ? to_cell(mpi.sites[*site].label) : Cell();
+  });
   view.column("user_seconds", kRanks, &Ranks::user_seconds);
   view.column("system_seconds", kRanks, &Ranks::system_seconds);
   view.computed("binding", [](auto& mpi, auto row) { return text_cell(mpi.texts, mpi.ranks.binding[row]); });
   view.column("openmp_threads", kRanks, &Ranks::openmp_threads);
   view.column("overhead_seconds", kRanks, &Ranks::overhead_seconds);
+  view.counters([](const MpiProfile& mpi, std::size_t counter, Table::Row row) {
+    return to_cell(mpi.counters[counter].of_rank[row.index]);
+  });
   return view.finish();
 }
 
@@ -135,6 +160,23 @@ Table calls_view(const Ensemble& ensemble) {
       false);
   view.computed(
       "file", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].file); }, false);
+  view.computed("comm_size", [](auto& mpi, auto row) {
+    const auto id = mpi.calls.communicator[row];
+    return id ? to_cell(mpi.communicators[*id].size) : Cell();
+  });
+  const auto members = std::make_shared<std::vector<std::vector<std::string>>>();
+  for (const Run& run : ensemble.runs) {
+    members->emplace_back();
+    for (const Communicator& communicator : run.mpi.communicators)
+      members->back().push_back(as_ranges(communicator.members));
+  }
+  view.field(
+      "comm_ranks",
+      [members, &runs = ensemble.runs](Table::Row row) {
+        const auto id = runs[row.run].mpi.calls.communicator[row.index];
+        return id ? to_cell((*members)[row.run][*id]) : Cell();
+      },
+      false);
   return view.finish();
 }
 
@@ -161,6 +203,9 @@ Table regions_by_rank_view(const Ensemble& ensemble) {
   view.column("visits", kTimes, &RegionTimes::visits);
   view.column("seconds", kTimes, &RegionTimes::seconds);
   view.column("mpi_seconds", kTimes, &RegionTimes::mpi_seconds);
+  view.counters([](const MpiProfile& mpi, std::size_t counter, Table::Row row) {
+    return to_cell(mpi.counters[counter].of_region[row.index]);
+  });
   return view.finish();
 }
 
@@ -184,6 +229,9 @@ Table regions_view(const Ensemble& ensemble) {
   metric("min_seconds", &RegionSummary::min_seconds);
   metric("max_seconds", &RegionSummary::max_seconds);
   metric("mpi_seconds", &RegionSummary::mean_mpi_seconds);
+  view.counters([=](const MpiProfile& /*mpi*/, std::size_t counter, Table::Row row) {
+    return to_cell((*summaries)[row.run][row.index].mean_counters[counter]);
+  });
   return view.finish();
 }
 

@@ -37,6 +37,9 @@ std::string main_loss(const Balance& balance, const Efficiency& efficiency) {
 std::string top_site(const RunContext& context) {
   const CallGroup& top = context.by_site.front();
   const Site& site = context.site(top);
+  if (site.label.empty())
+    return fmt::format("The costliest call is {}, with {} of all MPI time.", context.call_name(top),
+                       share(context.share_of_mpi(top.seconds)));
   return fmt::format("The costliest call site is {} at {}{}, with {} of all MPI time.",
                      context.call_name(top), site.label, site.function.empty() ? "" : " in " + site.function,
                      share(context.share_of_mpi(top.seconds)));
@@ -60,7 +63,7 @@ std::string unfinished_ranks(const MpiProfile& mpi) {
     const auto& stopped = mpi.caveats.stopped_early;
     if (mpi.ranks.finished[row] || std::binary_search(stopped.begin(), stopped.end(), rank)) continue;
     const auto call = mpi.ranks.last_call[row];
-    by_place[call ? "in " + mpi.texts[*call] : "outside MPI"].push_back(rank);
+    by_place[call ? "in " + mpi.call_types[*call].name : "outside MPI"].push_back(rank);
   }
   std::string text;
   for (const auto& [place, ranks] : by_place)
@@ -78,6 +81,7 @@ std::vector<std::string> answer(const RunContext& context) {
                   run.complete ? "ran for" : "was recorded for", seconds(balance.wall_seconds),
                   counted(static_cast<std::int64_t>(run.mpi.ranks.size()), "rank"),
                   share(balance.mpi_fraction), run.complete ? "its" : "that")};
+  if (std::string cause = cause_of_standstill(context); !cause.empty()) sentences.push_back(std::move(cause));
   if (balance.efficiency && run.ranks > 1) sentences.push_back(main_loss(balance, *balance.efficiency));
   if (!context.by_site.empty()) sentences.push_back(top_site(context));
   return sentences;
@@ -94,19 +98,26 @@ std::vector<std::string> warnings(const Run& run) {
                     unfinished));
   }
   if (const auto missing = missing_ranks(run); !missing.empty()) {
-    lines.push_back(fmt::format(
-        "Nothing was recorded of {}: the probe did not load there, or could not write.", rank_list(missing)));
+    lines.push_back(
+        fmt::format("Nothing was recorded of {}{}.", rank_list(missing),
+                    caveats.of_source.empty() ? ": the probe did not load there, or could not write" : ""));
   }
   if (!caveats.stopped_early.empty()) {
     lines.push_back(fmt::format("Recording stopped early on {}, for lack of disk space or memory.",
                                 rank_list(caveats.stopped_early)));
   }
-  if (!caveats.unrecorded_calls.empty()) {
-    lines.push_back(
-        fmt::format("The program links {}, such as {}, which the profiler does not see. If it makes them, "
-                    "their time counts as outside MPI and their messages are missing.",
-                    counted(static_cast<std::int64_t>(caveats.unrecorded_calls.size()), "MPI-4 call"),
-                    *caveats.unrecorded_calls.begin()));
+  lines.insert(lines.end(), caveats.of_source.begin(), caveats.of_source.end());
+  if (caveats.was_paused)
+    lines.emplace_back(
+        "The program paused the profiler with MPI_Pcontrol(0). No figure includes the pauses.");
+  if (caveats.saw_ipm_regions)
+    lines.emplace_back(
+        "The program calls MPI_Pcontrol(-1), which ends a region in IPM. For those regions, record it with "
+        "--ipm-regions.");
+  for (const Counter& counter : run.mpi.counters) {
+    const bool is_default = counter.name == "cycles" || counter.name == "instructions";
+    if (!counter.absence.empty() && !is_default)
+      lines.push_back(fmt::format("The counter {} is missing: {}.", counter.name, counter.absence));
   }
   if (caveats.sizes_merged) {
     lines.emplace_back(

@@ -37,9 +37,10 @@ Document run_report(const Run& run, Detail detail) {
   const Balance& balance = context.balance;
   Document document;
   document.title = run.text(metadata::kProgram);
-  document.subtitle = fmt::format("{} on {} · {} · {}", counted(run.ranks, "rank"),
-                                  counted(static_cast<std::int64_t>(run.mpi.hosts.size()), "host"),
-                                  run.text(metadata::kMpi), run.text(metadata::kStart));
+  document.subtitle = fmt::format("{} on {}", counted(run.ranks, "rank"),
+                                  counted(static_cast<std::int64_t>(run.mpi.hosts.size()), "host"));
+  for (const char* key : {metadata::kMpi, metadata::kTool, metadata::kStart})
+    document.subtitle += run.text(key).empty() ? "" : " · " + run.text(key);
   document.answer = answer(context);
   document.warnings = warnings(run);
   document.gauges = gauges(balance);
@@ -52,12 +53,15 @@ Document run_report(const Run& run, Detail detail) {
                        {"communication_efficiency", efficiency_of(balance, &Efficiency::communication)},
                        {"parallel_efficiency", efficiency_of(balance, &Efficiency::parallel)}};
   add_overhead(context, document);
-  for (auto* section : {calls_section, sites_section, regions_section, load_balance_section}) {
+  if (detail == Detail::kTerse) return document;
+  if (!context.standstill.waits.empty()) document.sections.push_back(standstill_section(context));
+  for (auto* section :
+       {calls_section, sites_section, regions_section, load_balance_section, counters_section, io_section}) {
     document.sections.push_back(section(context));
   }
   if (detail == Detail::kSummary) return document;
-  for (auto* section : {communication_balance_section, sizes_section, topology_section, node_traffic_section,
-                        node_memory_section, counters_section, ranks_section, job_section}) {
+  for (auto* section : {communication_balance_section, sizes_section, communicators_section, topology_section,
+                        node_traffic_section, node_memory_section, ranks_section, job_section}) {
     document.sections.push_back(section(context));
   }
   return document;
@@ -103,7 +107,8 @@ RunContext::RunContext(const Run& run)
       mpi(run.mpi),
       balance(perfloom::balance(run)),
       by_call(group_calls(mpi.calls, GroupBy::kCall)),
-      by_site(group_calls(mpi.calls, GroupBy::kCallAndSite)) {
+      by_site(group_calls(mpi.calls, GroupBy::kCallAndSite)),
+      standstill(find_standstill(mpi)) {
   for (const CallGroup& group : by_call) call_seconds += group.seconds;
 }
 

@@ -4,7 +4,11 @@
 
 namespace perfloom {
 
-enum class Detail : std::uint8_t { kSummary, kFull };
+enum class Detail : std::uint8_t { kTerse, kSummary, kFull };
+
+inline Detail detail_named(std::string_view name) {
+  return name == "terse" ? Detail::kTerse : name == "full" ? Detail::kFull : Detail::kSummary;
+}
 
 // The report of one run, an overview of several, or the report of benchmark results.
 Document build_report(const Ensemble& ensemble, Detail detail);

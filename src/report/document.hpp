@@ -15,7 +15,8 @@ enum class Unit : std::uint8_t {
   kExactBytes,
   kShare,
   kRate,
-  kRatio
+  kRatio,
+  kDecimal
 };
 
 template <class T>

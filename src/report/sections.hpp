@@ -3,6 +3,7 @@
 
 #include "analysis/balance.hpp"
 #include "analysis/call_groups.hpp"
+#include "analysis/standstill.hpp"
 #include "report/document.hpp"
 
 namespace perfloom {
@@ -30,6 +31,7 @@ struct RunContext {
   Balance balance;
   std::vector<CallGroup> by_call;
   std::vector<CallGroup> by_site;
+  Standstill standstill;
   double call_seconds = 0;
 };
 
@@ -37,7 +39,12 @@ constexpr const char* kNoCalls = "The program made no MPI call between MPI_Init 
 
 std::vector<std::string> answer(const RunContext& context);
 std::vector<std::string> warnings(const Run& run);
+// Who held up a run that did not finish; empty if that cannot be told.
+std::string cause_of_standstill(const RunContext& context);
 
+Section standstill_section(const RunContext& context);
+Section communicators_section(const RunContext& context);
+Section io_section(const RunContext& context);
 Section calls_section(const RunContext& context);
 Section sites_section(const RunContext& context);
 Section regions_section(const RunContext& context);

@@ -103,6 +103,8 @@ Section calls_section(const RunContext& context) {
 Section sites_section(const RunContext& context) {
   Section section{"sites", "Top call sites", kNoCalls};
   if (context.by_site.empty()) return section;
+  if (context.site(context.by_site.front()).label.empty())
+    return {"sites", "Top call sites", "This log does not say where calls were made."};
   const auto has_line = [&](const CallGroup& group) { return !context.site(group).file.empty(); };
   section.lead =
       std::all_of(context.by_site.begin(), context.by_site.end(), has_line)
@@ -121,9 +123,35 @@ Section sites_section(const RunContext& context) {
   return section;
 }
 
+Section communicators_section(const RunContext& context) {
+  constexpr std::size_t kLongestList = 60;
+  Section section{"communicators", "Collectives by communicator",
+                  "No collective is known with its communicator."};
+  const Calls& calls = context.mpi.calls;
+  std::vector<CallGroup> groups = group_calls(calls, GroupBy::kCallAndCommunicator);
+  std::erase_if(groups, [&](const CallGroup& group) { return !calls.communicator[group.example_row]; });
+  if (groups.empty()) return section;
+  section.lead = "Members are ranks of MPI_COMM_WORLD, in the communicator's order. Duplicates count as one.";
+  section.tables = {group_table(
+      context, "communicators", groups,
+      {{"call", "Call", Unit::kCode}, {"size", "Size", Unit::kCount}, {"members", "Members", Unit::kCode}},
+      [&](const CallGroup& group) {
+        const Communicator& communicator =
+            context.mpi.communicators[calls.communicator[group.example_row].value_or(0)];
+        std::string members = as_ranges(communicator.members);
+        if (members.size() > kLongestList)
+          members = members.substr(0, members.rfind(',', kLongestList)) + ",…";
+        if (communicator.remote_size > 0) members += ", facing " + counted(communicator.remote_size, "rank");
+        return std::vector<Value>{context.call_name(group), communicator.size, members};
+      })};
+  section.tables[0].summary_rows = 12;
+  return section;
+}
+
 Section regions_section(const RunContext& context) {
-  Section section{"regions", "Regions",
-                  "The program marks no regions. It can, with perfloom_region_begin from perfloom.h."};
+  Section section{
+      "regions", "Regions",
+      "The program marks no regions. It can, with perfloom_region_begin from perfloom.h or perfloom.f90."};
   if (context.mpi.regions.size() == 1) return section;
   section.lead =
       "Times include a region's children, and are those of one rank among the ranks that entered it.";
@@ -171,6 +199,7 @@ Section sizes_section(const RunContext& context) {
       [&](const CallGroup& group) {
         return std::vector<Value>{context.call_name(group), value_of(calls.bytes[group.example_row])};
       })};
+  section.tables[0].summary_rows = 20;
   return section;
 }
 

@@ -6,11 +6,6 @@
 
 namespace perfloom {
 
-Section counters_section(const RunContext& /*context*/) {
-  return {"counters", "Counters and flops",
-          "The profiler does not read hardware counters, so there are none to show."};
-}
-
 Section job_section(const RunContext& context) {
   const Run& run = context.run;
   Section section{"job", "Job", ""};
@@ -25,6 +20,7 @@ Section job_section(const RunContext& context) {
                    {"MPI library", run.text(metadata::kMpi)},
                    {"MPI calls", format_value(calls, Unit::kCount)},
                    {"Profile", run.path}};
+  std::erase_if(section.facts, [](const Fact& fact) { return fact.text.empty(); });
   for (const auto& [key, value] : run.metadata) {
     if (key.starts_with(metadata::kSettingPrefix)) {
       section.facts.push_back(

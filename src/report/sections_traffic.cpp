@@ -52,12 +52,19 @@ Figure topology_figure(const RunContext& context) {
     bytes.add(traffic.source[row], traffic.dest[row], either(traffic.bytes, traffic.received_bytes));
     messages.add(traffic.source[row], traffic.dest[row], either(traffic.messages, traffic.received_messages));
   }
+  Matrix accessed(context.run.ranks, "One-sided data", Unit::kBytes, "Origin", "Target");
+  bool has_accesses = false;
   for (std::size_t row = 0; row < calls.size(); ++row) {
     const auto peer = calls.peer[row];
-    if (peer && context.mpi.call_types[calls.call[row]].kind == "point_to_point")
-      seconds.add(calls.rank[row], *peer, calls.seconds[row]);
+    const std::string& kind = context.mpi.call_types[calls.call[row]].kind;
+    if (peer && kind == "point_to_point") seconds.add(calls.rank[row], *peer, calls.seconds[row]);
+    if (!peer || kind != "one_sided" || !calls.total_bytes[row]) continue;
+    accessed.add(calls.rank[row], *peer, static_cast<double>(calls.total_bytes[row].value_or(0)));
+    has_accesses = true;
   }
-  return {bytes.chart(), messages.chart(), seconds.chart()};
+  Figure figure = traffic.size() > 0 ? Figure{bytes.chart(), messages.chart(), seconds.chart()} : Figure();
+  if (has_accesses) figure.push_back(accessed.chart());
+  return figure;
 }
 
 std::vector<std::size_t> largest_first(std::size_t count, const auto& weight) {
@@ -97,6 +104,7 @@ Section node_section(const MpiProfile& mpi, const std::vector<Node>& all, Sectio
     }
     return cells;
   });
+  table.summary_rows = 8;
   if (all.size() > 1) section.figures = {{std::move(chart)}};
   section.tables = {std::move(table)};
   return section;
@@ -107,10 +115,13 @@ Section node_section(const MpiProfile& mpi, const std::vector<Node>& all, Sectio
 Section topology_section(const RunContext& context) {
   Section section{"topology", "Point-to-point topology", kNoMessages};
   const Traffic& traffic = context.mpi.traffic;
-  if (traffic.size() == 0) return section;
+  if (context.mpi.caveats.lacks_traffic) section.lead = "This log does not say who sent to whom.";
+  Figure figure = topology_figure(context);
+  if (figure.empty()) return section;
   section.lead =
       "Ranks are those of MPI_COMM_WORLD, whatever the communicator. Collectives are not included.";
-  section.figures = {topology_figure(context)};
+  section.figures = {std::move(figure)};
+  if (traffic.size() == 0) return section;
   const auto order = largest_first(traffic.size(), [&](std::size_t row) { return traffic.bytes[row]; });
   DataTable table{"pairs",
                   {{"source", "Sender", Unit::kIndex},
@@ -133,23 +144,39 @@ Section topology_section(const RunContext& context) {
 }
 
 Section node_traffic_section(const RunContext& context) {
+  const MpiProfile& mpi = context.mpi;
   Section section{"node_traffic", "Network traffic by node", kNoMessages};
-  if (context.mpi.traffic.size() == 0) return section;
-  if (context.mpi.caveats.peers_merged || std::ssize(context.mpi.ranks.rank) != context.run.ranks) {
-    section.lead = "Not every message is known with both its ends, so traffic cannot be told by node.";
-    return section;
+  if (mpi.caveats.peers_merged || mpi.caveats.lacks_traffic ||
+      std::ssize(mpi.ranks.rank) != context.run.ranks) {
+    section.lead = "Not every message is known with both its ends, so MPI's traffic cannot be told by node.";
+  } else if (mpi.traffic.size() > 0) {
+    section.lead = "Point-to-point data as MPI saw it, without collectives.";
+    section = node_section(mpi, nodes(mpi), std::move(section),
+                           {{"bytes_out", "Sent to other nodes", &Node::bytes_out, true},
+                            {"bytes_in", "Received from other nodes", &Node::bytes_in, false},
+                            {"bytes_within", "Sent within the node", &Node::bytes_within, true}});
   }
-  section.lead =
-      "Point-to-point data as MPI saw it. Collectives and the network's own counters are not included.";
-  return node_section(context.mpi, nodes(context.mpi), std::move(section),
-                      {{"bytes_out", "Sent to other nodes", &Node::bytes_out, true},
-                       {"bytes_in", "Received from other nodes", &Node::bytes_in, false},
-                       {"bytes_within", "Sent within the node", &Node::bytes_within, true}});
+  const std::vector<Interface>& all = mpi.interfaces;
+  if (all.empty()) return section;
+  section.lead +=
+      " The interfaces' own counters include collectives, file systems and other jobs on the node.";
+  const auto order = largest_first(all.size(), [&](std::size_t index) { return all[index].sent_bytes; });
+  DataTable& table = section.tables.emplace_back(DataTable{"interfaces",
+                                                           {{"host", "Node", Unit::kText},
+                                                            {"interface", "Interface", Unit::kText},
+                                                            {"sent_bytes", "Sent", Unit::kBytes},
+                                                            {"received_bytes", "Received", Unit::kBytes}}});
+  table.fill(all.size(), [&](std::size_t index) -> std::vector<Value> {
+    const Interface& one = all[order[index]];
+    return {mpi.hosts[one.host], one.name, one.sent_bytes, one.received_bytes};
+  });
+  return section;
 }
 
 Section node_memory_section(const RunContext& context) {
   Section section{"node_memory", "Memory by node",
-                  "Peak memory is read at MPI_Finalize, which not all ranks reached."};
+                  context.run.complete ? "This log does not have each rank's peak memory."
+                                       : "Peak memory is read at MPI_Finalize, which not all ranks reached."};
   const std::vector<Node> all = nodes(context.mpi);
   if (!context.run.complete ||
       std::any_of(all.begin(), all.end(), [](const Node& node) { return !node.peak_memory_bytes; }))

@@ -168,6 +168,15 @@ static void spawn(void) {
   MPI_Comm_spawn(arguments[0], words, 2, MPI_INFO_NULL, 0, WORLD, &children, MPI_ERRCODES_IGNORE);
 }
 
+static void groups(void) {
+  MPI_Comm copy;
+  MPI_Comm half;
+  MPI_Comm_dup(WORLD, &copy);
+  MPI_Comm_split(WORLD, me % 2, -me, &half);
+  const MPI_Comm all[] = {WORLD, copy, half};
+  for (int i = 0; i < 3; ++i) MPI_Barrier(all[i]);
+}
+
 static void nothing(void) {}
 
 int main(int argc, char** argv) {
@@ -178,7 +187,7 @@ int main(int argc, char** argv) {
                    {"memory", memory},   {"sizes", sizes},         {"limit", small_file_limit},
                    {"regions", regions}, {"threads", threads},     {"stuck", stuck},
                    {"recover", recover}, {"truncated", truncated}, {"spawn", spawn},
-                   {"exit", nothing}};
+                   {"groups", groups},   {"exit", nothing}};
   int provided = 0;
   arguments = argv;
   number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;

@@ -4,6 +4,8 @@
 
 #include "profiler/interface.hpp"
 #include "profiler/recorder/clock.hpp"
+#include "profiler/recorder/control.hpp"
+#include "profiler/recorder/signatures.hpp"
 #include "profiler/recorder/thread_recorder.hpp"
 
 #define PERFLOOM_INLINE [[gnu::always_inline]] inline
@@ -14,28 +16,43 @@ class Call {
  public:
   Call(CallId id, Function next, ThreadRecorder& thread) : id(id), thread(thread), next_(next) {}
 
-  // Makes the real call and times it; true if it succeeded. Rules look at arguments only afterwards, so
+  // Makes the real call and times it; true if it succeeded. Rules look at all but the communicator only
+  // afterwards, so
   // that MPI itself is the one to reject bad ones.
   template <class... Arguments>
   PERFLOOM_INLINE bool operator()(Arguments... arguments) {
     mark_wrapper_frame();
-    thread.activity->current_call = static_cast<std::uint64_t>(id);
+    thread.activity->current = static_cast<std::uint64_t>(id) | partner_;
+    thread.activity->current_site = reinterpret_cast<std::uintptr_t>(perfloom_thread.site);
     const std::uint64_t start = now();
     thread.activity->last_tick = start;
     result = reinterpret_cast<int (*)(Arguments...)>(next_)(arguments...);
     const std::uint64_t end = now();
     ticks = std::max(end, start) - start;
     format::Thread& activity = *thread.activity;
-    activity.current_call = 0;
+    activity.current = 0;
     activity.last_tick = end;
-    activity.mpi_ticks += ticks;
+    paused_ = paused_bits.load(std::memory_order_relaxed);
+    activity.mpi_ticks += paused_ == 0 ? ticks : 0;
     perfloom_thread.wrapper_frame = 0;
     return result == MPI_SUCCESS;
   }
 
   [[nodiscard]] PERFLOOM_INLINE std::uint64_t where() const {
     return (reinterpret_cast<std::uintptr_t>(perfloom_thread.site) & format::kAddressMask) |
-           thread.regions.key_bits();
+           thread.regions.key_bits() | paused_;
+  }
+
+  // For a job that hangs or dies in the call to come. Returns the peer's rank in the world.
+  PERFLOOM_INLINE std::int32_t waits_for(MPI_Comm comm, int peer) {
+    const std::int32_t rank = world_rank(comm, peer);
+    partner_ = std::uint64_t{static_cast<std::uint32_t>(rank + 1)} << 32;
+    return rank;
+  }
+  PERFLOOM_INLINE std::uint16_t joins(MPI_Comm comm) {
+    const std::uint16_t group = thread.communicators.group(comm);
+    partner_ = std::uint64_t{group} << 16;
+    return group;
   }
 
   // Counts the call and returns its result.
@@ -69,6 +86,8 @@ class Call {
   }
 
   Function next_;
+  std::uint64_t partner_ = 0;
+  std::uint64_t paused_ = 0;
 };
 
 // The rule for calls of which only the time is kept.
@@ -76,16 +95,6 @@ struct Timed {
   PERFLOOM_INLINE static int run(Call& call, auto... arguments) {
     call(arguments...);
     return call.record();
-  }
-};
-
-// The rule for calls whose arguments alone say what moves.
-template <class Description>
-struct Described {
-  PERFLOOM_INLINE static int run(Call& call, auto... arguments) {
-    if (!call(arguments...)) [[unlikely]]
-      return call.record_failure();
-    return call.record(Description::payload(call, arguments...));
   }
 };
 

@@ -13,7 +13,7 @@ std::atomic<std::uint32_t> entries_in_rank{0};
 
 // Keeps the top three bits, so a range spans at most a quarter of its lower bound.
 EntryKey with_size_range(const EntryKey& key) {
-  const int dropped = std::max(64 - std::countl_zero(key.bytes) - 3, 0);
+  const int dropped = std::max(64 - std::countl_zero(key.size()) - 3, 0);
   if (dropped == 0) return key;
   return EntryKey::of(key.call(), key.flags() | format::kSizeRange, key.peer(), key.where,
                       key.bytes >> dropped << dropped);
@@ -53,6 +53,7 @@ bool EntryTable::grow() {
 
 Entry& EntryTable::find_or_add(std::uint64_t what, std::uint64_t where, std::uint64_t bytes) {
   EntryKey key{what, where, bytes};
+  if (key.region() == kPausedRegion) return vacant_;
   Entry* entry = slot_for(key);
   if (entry != &vacant_) return *entry;
   const std::uint32_t entries = entries_in_rank.load(std::memory_order_relaxed);

@@ -11,6 +11,9 @@ namespace perfloom::probe {
 constexpr std::uint32_t kMaxExactEntries = 1U << 15;
 constexpr std::uint32_t kMaxEntriesWithPeers = 1U << 18;
 
+// What happens in a pause is still tracked, since a request may outlast it, but is counted nowhere.
+constexpr std::uint16_t kPausedRegion = 0xFFFF;
+
 class EntryTable {
  public:
   EntryTable() = default;

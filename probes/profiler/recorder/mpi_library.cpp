@@ -25,7 +25,10 @@ bool bind_mpi(Lookup lookup) {
 #undef PERFLOOM_BIND
   mpi.Type_get_envelope_c =
       reinterpret_cast<decltype(mpi.Type_get_envelope_c)>(lookup("PMPI_Type_get_envelope_c"));
+  mpi.Group_from_session_pset =
+      reinterpret_cast<decltype(mpi.Group_from_session_pset)>(lookup("PMPI_Group_from_session_pset"));
   mpi.world = MPI_COMM_WORLD;
+  mpi.null_comm = MPI_COMM_NULL;
   mpi.byte = MPI_BYTE;
   mpi.null_request = MPI_REQUEST_NULL;
 #ifndef MPI_ABI_VERSION
@@ -42,9 +45,9 @@ bool bind_mpi(Lookup lookup) {
   return all_found;
 }
 
-void inspect_running_mpi() {
-  int level = MPI_THREAD_SINGLE;
-  mpi.Query_thread(&level);
+void inspect_running_mpi(bool has_world) {
+  int level = MPI_THREAD_MULTIPLE;
+  if (has_world) mpi.Query_thread(&level);
   mpi.concurrent = level == MPI_THREAD_MULTIPLE;
 
   mpi.status_readable = true;

@@ -23,6 +23,7 @@
   X(Get_elements_x)             \
   X(Graph_neighbors_count)      \
   X(Group_free)                 \
+  X(Group_rank)                 \
   X(Group_size)                 \
   X(Group_translate_ranks)      \
   X(Query_thread)               \
@@ -31,7 +32,11 @@
   X(Test_cancelled)             \
   X(Topo_test)                  \
   X(Type_get_envelope)          \
-  X(Type_size_x)
+  X(Type_size_x)                \
+  X(Win_create_keyval)          \
+  X(Win_get_attr)               \
+  X(Win_get_group)              \
+  X(Win_set_attr)
 
 namespace perfloom::probe {
 
@@ -39,10 +44,13 @@ struct MpiLibrary {
 #define PERFLOOM_POINTER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses)
   PERFLOOM_MPI_QUERIES(PERFLOOM_POINTER)
 #undef PERFLOOM_POINTER
-  // Null before MPI-4. The library may have it though this recorder's header does not.
+  // Null before MPI-4. The library may have them though this recorder's header does not.
   int (*Type_get_envelope_c)(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
 
+  int (*Group_from_session_pset)(std::uintptr_t, const char*, MPI_Group*);
+
   MPI_Comm world;
+  MPI_Comm null_comm;
   MPI_Datatype byte;
   MPI_Request null_request;
 
@@ -55,8 +63,8 @@ inline MpiLibrary mpi;
 // False if the application's MPI lacks something that this recorder's header promised.
 bool bind_mpi(Lookup lookup);
 
-// Learns what can be asked only after MPI_Init.
-void inspect_running_mpi();
+// Learns what can be asked only once MPI runs. Each session has its own level of threads.
+void inspect_running_mpi(bool has_world);
 
 bool is_predefined(MPI_Datatype type);
 

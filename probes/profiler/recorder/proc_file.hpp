@@ -7,7 +7,7 @@
 
 namespace perfloom::probe {
 
-// The start of a file under /proc; empty if it cannot be read.
+// The start of a file under /proc or /sys; empty if it cannot be read.
 class ProcFile {
  public:
   explicit ProcFile(const char* path) {

@@ -16,7 +16,9 @@ constexpr std::array kPerformanceSettings{
     "ROCR_VISIBLE_DEVICES", "OMPI_MCA_pml",    "OMPI_MCA_btl",         "UCX_TLS",
     "FI_PROVIDER",          "I_MPI_FABRICS",   "MPICH_ASYNC_PROGRESS", "MPICH_GPU_SUPPORT_ENABLED"};
 
-rusage usage_at_start;
+// Summed over the stretches between pauses; the start of each is taken off beforehand.
+std::int64_t user_microseconds = 0;
+std::int64_t system_microseconds = 0;
 
 std::int64_t microseconds(const timeval& time) { return time.tv_sec * 1'000'000 + time.tv_usec; }
 
@@ -63,15 +65,19 @@ void record_process_start() {
     if (value != nullptr)
       image.add(format::Fact{}, {format::fact::kSettingPrefix, name, Image::kSeparator, value});
   }
-  getrusage(RUSAGE_SELF, &usage_at_start);
+}
+
+void count_cpu_time(bool counts) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  user_microseconds += (counts ? -1 : 1) * microseconds(usage.ru_utime);
+  system_microseconds += (counts ? -1 : 1) * microseconds(usage.ru_stime);
 }
 
 void record_process_end() {
   format::RankHeader& header = image.header();
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  header.user_microseconds = microseconds(usage.ru_utime) - microseconds(usage_at_start.ru_utime);
-  header.system_microseconds = microseconds(usage.ru_stime) - microseconds(usage_at_start.ru_stime);
+  header.user_microseconds = user_microseconds;
+  header.system_microseconds = system_microseconds;
   // getrusage's peak would include that of the launcher which forked this process.
   const std::int64_t kibibytes = std::strtoll(ProcFile("/proc/self/status").after("\nVmHWM:"), nullptr, 10);
   if (kibibytes > 0) header.max_rss_bytes = kibibytes * 1024;

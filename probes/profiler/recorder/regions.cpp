@@ -29,7 +29,7 @@ Regions::Node* Regions::find_or_add_child(const char* name) {
   format::Region* record = image.add(format::Region{{}, ++regions_in_rank, parent, 0, 0, 0}, {wanted});
   auto* child = static_cast<Node*>(record != nullptr ? std::malloc(sizeof(Node)) : nullptr);
   if (child == nullptr) return nullptr;
-  *child = {record, current_, nullptr, current_->first_child};
+  *child = {record, current_, nullptr, current_->first_child, CounterTotals::make(record->id)};
   return current_->first_child = child;
 }
 
@@ -47,7 +47,8 @@ void Regions::begin(const char* name) {
     return;
   }
   ++child->record->visits;
-  child->record->opened_tick = now();
+  if (child->counters != nullptr) child->counters->open();
+  child->record->opened_tick = image.header().unpaused(now());
   move_to(child);
 }
 
@@ -56,10 +57,15 @@ void Regions::end() {
     --dropped_depth_;
   } else if (current_ != &root_) {
     format::Region& record = *current_->record;
-    record.total_ticks += std::max(now(), record.opened_tick) - record.opened_tick;
+    record.total_ticks += std::max(image.header().unpaused(now()), record.opened_tick) - record.opened_tick;
     record.opened_tick = 0;
+    if (current_->counters != nullptr) current_->counters->close();
     move_to(current_->parent);
   }
+}
+
+std::string_view Regions::current_name() const {
+  return current_ == &root_ ? "" : name_of(*current_->record);
 }
 
 void Regions::end_all() {

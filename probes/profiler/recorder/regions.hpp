@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "format/rank_image.hpp"
+#include "profiler/recorder/counters.hpp"
 
 namespace perfloom::probe {
 
@@ -17,6 +18,9 @@ class Regions {
   void end();  // ignored when no region is open
   void end_all();
 
+  // Empty outside all regions.
+  [[nodiscard]] std::string_view current_name() const;
+
   // The current region's part of EntryKey::where.
   [[nodiscard]] std::uint64_t key_bits() const { return key_bits_; }
 
@@ -26,6 +30,7 @@ class Regions {
     Node* parent;
     Node* first_child;
     Node* next_sibling;
+    CounterTotals* counters;  // null on threads that do not count
   };
   Node* find_or_add_child(const char* name);
   void move_to(Node* node);

@@ -11,7 +11,13 @@
 namespace perfloom::probe {
 
 struct Request {
-  enum class Kind : std::uint8_t { kReceive, kPersistentReceive, kPersistentSend, kMatchedMessage };
+  enum class Kind : std::uint8_t {
+    kReceive,
+    kPersistentReceive,
+    kPersistentSend,
+    kPersistentCollective,
+    kMatchedMessage
+  };
 
   Request* next;
   std::uintptr_t handle;
@@ -20,7 +26,9 @@ struct Request {
   std::int32_t peer;
   Communicator* wildcard_scope;  // translates the source of a receive from any source; null for the world
   bool wildcard;
-  std::uint64_t send_bytes;
+  bool size_is_known;  // a partitioned receive, whose status does not tell
+  std::uint16_t group;
+  std::uint64_t bytes;
 
   // While a receive is under way: the call that posted it.
   bool posted;

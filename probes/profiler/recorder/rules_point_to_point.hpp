@@ -7,7 +7,7 @@
 
 namespace perfloom::probe {
 
-PERFLOOM_INLINE Payload outgoing(const Call& call, int count, MPI_Datatype type, int dest, MPI_Comm comm) {
+PERFLOOM_INLINE Payload outgoing(const Call& call, Count count, MPI_Datatype type, int dest, MPI_Comm comm) {
   if (dest == MPI_PROC_NULL) return Payload::of(0);
   return Payload::sent(call.bytes(count, type), call.world_rank(comm, dest));
 }
@@ -18,17 +18,20 @@ PERFLOOM_INLINE Payload incoming(const Call& call, int source, MPI_Comm comm, co
 }
 
 struct Send {
-  PERFLOOM_INLINE static Payload payload(const Call& call, const void* /*buffer*/, int count,
-                                         MPI_Datatype type, int dest, int /*tag*/, MPI_Comm comm,
-                                         auto... /*request*/) {
-    return outgoing(call, count, type, dest, comm);
+  PERFLOOM_INLINE static int run(Call& call, const void* buffer, Count count, MPI_Datatype type, int dest,
+                                 int tag, MPI_Comm comm, auto... request) {
+    const std::int32_t peer = call.waits_for(comm, dest);
+    if (!call(buffer, count, type, dest, tag, comm, request...)) [[unlikely]]
+      return call.record_failure();
+    return call.record(dest == MPI_PROC_NULL ? Payload::of(0) : Payload::sent(call.bytes(count, type), peer));
   }
 };
 
 struct Recv {
-  PERFLOOM_INLINE static int run(Call& call, void* buffer, int count, MPI_Datatype type, int source, int tag,
-                                 MPI_Comm comm, MPI_Status* given) {
+  PERFLOOM_INLINE static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int source,
+                                 int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
+    call.waits_for(comm, source);
     if (!call(buffer, count, type, source, tag, comm, status.get())) [[unlikely]]
       return call.record_failure();
     return call.record(incoming(call, source, comm, *status));
@@ -36,8 +39,8 @@ struct Recv {
 };
 
 struct Irecv {
-  PERFLOOM_INLINE static int run(Call& call, void* buffer, int count, MPI_Datatype type, int source, int tag,
-                                 MPI_Comm comm, MPI_Request* handle) {
+  PERFLOOM_INLINE static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int source,
+                                 int tag, MPI_Comm comm, MPI_Request* handle) {
     if (!call(buffer, count, type, source, tag, comm, handle)) [[unlikely]]
       return call.record_failure();
     // Such receives share one handle, so they cannot be tracked, and need not be.
@@ -52,10 +55,11 @@ PERFLOOM_INLINE int record_exchange(const Call& call, const Payload& sent, const
 }
 
 struct Sendrecv {
-  PERFLOOM_INLINE static int run(Call& call, const void* out, int count, MPI_Datatype type, int dest,
-                                 int out_tag, void* in, int capacity, MPI_Datatype in_type, int source,
+  PERFLOOM_INLINE static int run(Call& call, const void* out, Count count, MPI_Datatype type, int dest,
+                                 int out_tag, void* in, Count capacity, MPI_Datatype in_type, int source,
                                  int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
+    call.waits_for(comm, source);
     if (!call(out, count, type, dest, out_tag, in, capacity, in_type, source, in_tag, comm, status.get()))
         [[unlikely]] {
       return call.record_failure();
@@ -66,9 +70,10 @@ struct Sendrecv {
 };
 
 struct SendrecvReplace {
-  PERFLOOM_INLINE static int run(Call& call, void* buffer, int count, MPI_Datatype type, int dest,
+  PERFLOOM_INLINE static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int dest,
                                  int out_tag, int source, int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
+    call.waits_for(comm, source);
     if (!call(buffer, count, type, dest, out_tag, source, in_tag, comm, status.get())) [[unlikely]] {
       return call.record_failure();
     }
@@ -77,10 +82,37 @@ struct SendrecvReplace {
   }
 };
 
+// The receive counts in the traffic when it completes.
+inline int record_started_exchange(const Call& call, const Payload& sent, int source, MPI_Comm comm,
+                                   MPI_Request handle) {
+  if (source != MPI_PROC_NULL)
+    post(call, track_receive(call, handle, Request::Kind::kReceive, source, comm), false);
+  return call.record(sent);
+}
+
+struct Isendrecv {
+  static int run(Call& call, const void* out, Count count, MPI_Datatype type, int dest, int out_tag, void* in,
+                 Count capacity, MPI_Datatype in_type, int source, int in_tag, MPI_Comm comm,
+                 MPI_Request* handle) {
+    if (!call(out, count, type, dest, out_tag, in, capacity, in_type, source, in_tag, comm, handle))
+      return call.record_failure();
+    return record_started_exchange(call, outgoing(call, count, type, dest, comm), source, comm, *handle);
+  }
+};
+
+struct IsendrecvReplace {
+  static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int dest, int out_tag, int source,
+                 int in_tag, MPI_Comm comm, MPI_Request* handle) {
+    if (!call(buffer, count, type, dest, out_tag, source, in_tag, comm, handle)) return call.record_failure();
+    return record_started_exchange(call, outgoing(call, count, type, dest, comm), source, comm, *handle);
+  }
+};
+
 // A probe moves nothing, so it has a peer but no size: the one that it found, else the one asked for.
 struct Probe {
   PERFLOOM_INLINE static int run(Call& call, int source, int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
+    call.waits_for(comm, source);
     if (!call(source, tag, comm, status.get())) [[unlikely]]
       return call.record_failure();
     return call.record(Payload::with(call.world_rank(comm, status->MPI_SOURCE)));
@@ -109,6 +141,7 @@ inline int record_match(const Call& call, int source, MPI_Comm comm, MPI_Message
 struct Mprobe {
   static int run(Call& call, int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* given) {
     const StatusOrSpare status(given);
+    call.waits_for(comm, source);
     if (!call(source, tag, comm, message, status.get())) return call.record_failure();
     return record_match(call, source, comm, *message, *status);
   }
@@ -135,7 +168,7 @@ inline std::optional<std::int32_t> take_matched_peer(const Call& call, const MPI
 }
 
 struct Mrecv {
-  static int run(Call& call, void* buffer, int count, MPI_Datatype type, MPI_Message* message,
+  static int run(Call& call, void* buffer, Count count, MPI_Datatype type, MPI_Message* message,
                  MPI_Status* given) {
     const auto peer = take_matched_peer(call, message);
     const StatusOrSpare status(given);
@@ -145,7 +178,7 @@ struct Mrecv {
 };
 
 struct Imrecv {
-  static int run(Call& call, void* buffer, int count, MPI_Datatype type, MPI_Message* message,
+  static int run(Call& call, void* buffer, Count count, MPI_Datatype type, MPI_Message* message,
                  MPI_Request* handle) {
     const auto peer = take_matched_peer(call, message);
     if (!call(buffer, count, type, message, handle)) return call.record_failure();

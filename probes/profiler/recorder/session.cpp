@@ -1,6 +1,8 @@
 #include "profiler/recorder/session.hpp"
 
 #include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
 
 #include <cinttypes>
 #include <utility>
@@ -9,9 +11,12 @@
 #include "format/pack.hpp"
 #include "profiler/recorder/clock.hpp"
 #include "profiler/recorder/communicators.hpp"
+#include "profiler/recorder/control.hpp"
 #include "profiler/recorder/image.hpp"
 #include "profiler/recorder/job_identity.hpp"
+#include "profiler/recorder/network.hpp"
 #include "profiler/recorder/process_facts.hpp"
+#include "profiler/recorder/thread_recorder.hpp"
 #include "profiler/warn.hpp"
 
 namespace perfloom::probe {
@@ -28,6 +33,9 @@ std::time_t start_time = 0;
 // Absolute, because the program may change its directory.
 Path output_setting() {
   const char* given = format::read_setting(format::setting::kOutput);
+  const Path ipm_folder("%s/", format::read_setting("IPM_LOGDIR"));
+  if (*given == '\0' && std::strlen(ipm_folder.c_str()) > 1 && access(ipm_folder.c_str(), F_OK) == 0)
+    given = ipm_folder.c_str();
   if (*given == '/') return Path("%s", given);
   std::array<char, PATH_MAX> folder{};
   return Path("%s/%s", getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : ".", given);
@@ -64,10 +72,29 @@ format::RankHeader first_header() {
   return header;
 }
 
+// The probe cannot write a report, but the program that it was installed with can.
+void report_if_asked(const Path& profile) {
+  const char* detail = format::read_setting("IPM_REPORT");
+  Dl_info shim{};
+  if (*detail == '\0' || strcasecmp(detail, "none") == 0 ||
+      dladdr(dlsym(RTLD_DEFAULT, "MPI_Pcontrol"), &shim) == 0)
+    return;
+  const Path program("%.*s/../../bin/perfloom", static_cast<int>(std::string_view(shim.dli_fname).rfind('/')),
+                     shim.dli_fname);
+  const std::array<const char*, 6> words{program.c_str(), "report", "--detail",
+                                         strcasecmp(detail, "full") == 0 ? "full" : "terse", profile.c_str()};
+  posix_spawn_file_actions_t to_stderr;
+  posix_spawn_file_actions_init(&to_stderr);
+  posix_spawn_file_actions_adddup2(&to_stderr, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  if (posix_spawn(&child, words[0], &to_stderr, nullptr, const_cast<char**>(words.data()), environ) == 0)
+    waitpid(child, nullptr, 0);
+  posix_spawn_file_actions_destroy(&to_stderr);
+}
+
 }  // namespace
 
 bool open_session(std::string_view mpi_version, std::string_view call_names) {
-  inspect_running_mpi();
   start_communicators();
   is_open = join_spool() && image.create(format::rank_file(spool.c_str(), world.rank), first_header());
   if (!is_open) {
@@ -82,18 +109,25 @@ bool open_session(std::string_view mpi_version, std::string_view call_names) {
   image.add_fact(format::fact::kCalls, call_names);
   image.add_fact(format::fact::kMpi, mpi_version);
   record_process_start();
+  start_counters();
+  note_network(false);
   return true;
 }
 
 void start_wall_clock(double overhead_ticks_per_call) {
   image.header().overhead_ticks_per_call = overhead_ticks_per_call;
   image.header().start_tick = now();
+  start_measuring();
 }
 
 void close_session() {
   if (!std::exchange(is_open, false)) return;
   if (image.recording()) {
+    if (perfloom_thread.recorder != nullptr) perfloom_thread.recorder->regions.end_all();
     image.header().end_tick = now();
+    stop_measuring();
+    stop_counters();
+    note_network(true);
     image.header().ticks_per_second = ticks_per_second();
     record_process_end();
     image.set_flag(format::kFinalized);
@@ -101,9 +135,12 @@ void close_session() {
   if (!image.close()) warn("cannot finish this rank's part of %s: %s", spool.c_str(), std::strerror(errno));
 }
 
-void pack_if_unsupervised() {
+void pack_if_unsupervised(bool others_may_lag) {
   if (!std::exchange(made_spool, false) || access(supervisor_file().c_str(), F_OK) == 0) return;
-  if (!format::all_ranks_done(spool.c_str())) return;
+  // Unlike MPI_Finalize, the end of a session need not wait for the other ranks.
+  for (int tries = others_may_lag ? 100 : 0; !format::all_ranks_done(spool.c_str()); usleep(50'000)) {
+    if (tries-- == 0) return;
+  }
   void* zstd = dlopen("libzstd.so.1", RTLD_NOW | RTLD_LOCAL);
   const auto compress =
       reinterpret_cast<format::Compress>(zstd != nullptr ? dlsym(zstd, "ZSTD_compress") : nullptr);
@@ -111,6 +148,8 @@ void pack_if_unsupervised() {
   if (!format::pack(spool.c_str(), to, {}, compress)) {
     warn("cannot write %s: %s. Nothing is lost: perfloom reads %s as it is.", to.path.c_str(),
          std::strerror(errno), spool.c_str());
+  } else {
+    report_if_asked(to.path);
   }
 }
 

@@ -14,6 +14,6 @@ void start_wall_clock(double overhead_ticks_per_call);
 void close_session();
 
 // When no `record` is waiting to do so, the rank that made the spool turns it into the profile.
-void pack_if_unsupervised();
+void pack_if_unsupervised(bool others_may_lag);
 
 }  // namespace perfloom::probe

@@ -15,6 +15,7 @@ struct Payload {
   std::uint8_t flags = 0;
   std::int32_t peer = format::kNoPeer;
   std::uint64_t bytes = 0;
+  std::uint16_t group = 0;
 
   static Payload with(std::int32_t peer) { return {0, peer, 0}; }
   static Payload of(std::uint64_t bytes, std::int32_t peer = format::kNoPeer) {
@@ -53,12 +54,14 @@ class ThreadRecorder {
 
   // Holds a posted receive's call, so that it is counted even if it never completes.
   [[gnu::always_inline]] format::Entry& posted_entry(const Request& request) {
-    return find(request.call, request.where, {format::kPosted, request.peer, 0});
+    const auto flags = static_cast<std::uint8_t>(format::kPosted | (request.is_call ? 0 : format::kNotACall));
+    return find(request.call, request.where, {flags, request.peer, 0});
   }
 
   [[gnu::always_inline]] format::Entry& find(CallId call, std::uint64_t where, const Payload& payload) {
-    return entries_[format::EntryKey::of(static_cast<std::uint16_t>(call), payload.flags, payload.peer, where,
-                                         payload.bytes)];
+    return entries_[format::EntryKey::of(
+        static_cast<std::uint16_t>(call), payload.flags, payload.peer, where,
+        (payload.bytes & format::kSizeMask) | std::uint64_t{payload.group} << format::kGroupShift)];
   }
 
   format::Thread* activity = nullptr;
@@ -68,6 +71,7 @@ class ThreadRecorder {
   format::Buffer<MPI_Status> spare_statuses;
   DatatypeSizes datatypes;
   Communicators communicators;
+  Windows windows;
 
  private:
   static void retire(void* recorder);

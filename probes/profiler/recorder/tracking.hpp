@@ -24,6 +24,7 @@ PERFLOOM_INLINE Request* track(const Call& call, Table& table, auto handle, Requ
   request->wildcard = false;
   request->wildcard_scope = nullptr;
   request->posted = false;
+  request->size_is_known = false;
   table.insert(request);
   return request;
 }
@@ -57,15 +58,15 @@ PERFLOOM_INLINE int post(const Call& call, Request* request, bool is_call = true
   request->call = call.id;
   request->where = call.where();
   request->ticks = call.ticks;
-  if (is_call) {
-    format::Entry& posted = call.thread.posted_entry(*request);
-    ++posted.count;
-    posted.total_ticks += call.ticks;
-  }
+  format::Entry& posted = call.thread.posted_entry(*request);
+  ++posted.count;
+  posted.total_ticks += call.ticks;
   return call.result;
 }
 
 PERFLOOM_INLINE Payload arrived_payload(const Request& request, const MPI_Status& status) {
+  if (request.size_is_known) [[unlikely]]
+    return Payload::received(request.bytes, request.peer);
   const Arrival arrived = arrival(status);
   if (arrived.cancelled) [[unlikely]]
     return Payload::of(0);
@@ -80,8 +81,11 @@ PERFLOOM_INLINE void settle(ThreadRecorder& thread, Request& request, const MPI_
   if (!request.posted) return;
   request.posted = false;
   const Payload payload = arrived_payload(request, status);
-  if (!request.is_call) return thread.count_message(request.call, request.where, payload);
-  thread.count(request.call, request.where, payload, request.ticks);
+  if (request.is_call) [[likely]] {
+    thread.count(request.call, request.where, payload, request.ticks);
+  } else {
+    thread.count_message(request.call, request.where, payload);
+  }
   format::Entry& posted = thread.posted_entry(request);
   --posted.count;
   posted.total_ticks -= request.ticks;

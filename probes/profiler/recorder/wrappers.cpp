@@ -1,7 +1,9 @@
 // Makes a wrapper from each row of the call table, with the signature that mpi.h gives the call.
-#include "include/perfloom.h"
+#include "profiler/recorder/lifetime.hpp"
 #include "profiler/recorder/rules_collective.hpp"
 #include "profiler/recorder/rules_completion.hpp"
+#include "profiler/recorder/rules_io.hpp"
+#include "profiler/recorder/rules_one_sided.hpp"
 #include "profiler/recorder/rules_persistent.hpp"
 #include "profiler/recorder/rules_point_to_point.hpp"
 #include "profiler/recorder/session.hpp"
@@ -11,14 +13,15 @@ namespace {
 
 struct Init;
 struct Finalize;
+struct SessionInit;
+struct SessionFinalize;
 struct Pcontrol;
 
 const char* mpi_version = "";
 
 constexpr std::string_view kCallNames =
-#define PERFLOOM_CALL(name, arguments, kind, rule) "MPI_" #name " " #kind "\n"
+#define PERFLOOM_ROW(name, arguments, kind, ...) "MPI_" #name " " #kind "\n"
 #include "profiler/calls.def"
-#undef PERFLOOM_CALL
     ;
 
 Function next_function() { return perfloom_thread.slot->next.load(std::memory_order_relaxed); }
@@ -53,7 +56,7 @@ struct Wrapper<id, Rule, int(Arguments...)> {
   }
 };
 
-using SendWrapper = Wrapper<CallId::Send, Described<Send>, decltype(PMPI_Send)>;
+using SendWrapper = Wrapper<CallId::Send, Send, decltype(PMPI_Send)>;
 
 int send_nothing(const void* /*buffer*/, int /*count*/, MPI_Datatype /*type*/, int /*dest*/, int /*tag*/,
                  MPI_Comm /*comm*/) {
@@ -82,15 +85,26 @@ double measure_overhead_ticks() {
   return static_cast<double>(fastest) / kCalls;
 }
 
+constinit Lifetime lifetime;
+
+void start_recording() {
+  if (open_session(mpi_version, kCallNames)) start_wall_clock(measure_overhead_ticks());
+}
+
+int finalize(std::uintptr_t session, auto... arguments) {
+  const Function next = next_function();
+  const bool is_last = lifetime.end(session);
+  const int result = call_uncounted(next, arguments...);
+  if (is_last) pack_if_unsupervised(session != Lifetime::kWorld);
+  return result;
+}
+
 template <CallId id, class... Arguments>
 struct Wrapper<id, Init, int(Arguments...)> {
   static constexpr int kArguments = sizeof...(Arguments);
   static int run(Arguments... arguments) {
     const int result = call_uncounted(next_function(), arguments...);
-    const int saved = errno;
-    if (result == MPI_SUCCESS && open_session(mpi_version, kCallNames))
-      start_wall_clock(measure_overhead_ticks());
-    errno = saved;
+    if (result == MPI_SUCCESS) lifetime.begin(Lifetime::kWorld, start_recording);
     return result;
   }
 };
@@ -98,12 +112,25 @@ struct Wrapper<id, Init, int(Arguments...)> {
 template <>
 struct Wrapper<CallId::Finalize, Finalize, int()> {
   static constexpr int kArguments = 0;
-  static int run() {
-    const Function next = next_function();
-    close_session();
-    const int result = call_uncounted(next);
-    pack_if_unsupervised();
+  static int run() { return finalize(Lifetime::kWorld); }
+};
+
+// A session's handle is as wide as a communicator's.
+template <>
+struct Wrapper<CallId::Session_init, SessionInit, Words<3>> {
+  static constexpr int kArguments = 3;
+  static int run(Word info, Word handler, MPI_Comm* session) {
+    const int result = call_uncounted(next_function(), info, handler, session);
+    if (result == MPI_SUCCESS) lifetime.begin(handle_bits(*session), start_recording);
     return result;
+  }
+};
+
+template <>
+struct Wrapper<CallId::Session_finalize, SessionFinalize, Words<1>> {
+  static constexpr int kArguments = 1;
+  static int run(MPI_Comm* session) {
+    return finalize(session != nullptr ? handle_bits(*session) : UINTPTR_MAX, session);
   }
 };
 
@@ -112,18 +139,9 @@ template <>
 struct Wrapper<CallId::Pcontrol, Pcontrol, int(int, ...)> {
   static constexpr int kArguments = 6;
   static int run(int level, const char* name, void* third, void* fourth, void* fifth, void* sixth) {
-    if (level != PERFLOOM_LEVEL_REGION_BEGIN && level != PERFLOOM_LEVEL_REGION_END) {
-      return reinterpret_cast<int (*)(int, ...)>(next_function())(level, name, third, fourth, fifth, sixth);
-    }
-    ThreadRecorder* thread =
-        perfloom_thread.recorder != nullptr ? perfloom_thread.recorder : ThreadRecorder::adopt();
-    if (thread == nullptr || !image.recording()) return MPI_SUCCESS;
-    if (level == PERFLOOM_LEVEL_REGION_BEGIN) {
-      thread->regions.begin(name);
-    } else {
-      thread->regions.end();
-    }
-    return MPI_SUCCESS;
+    const Function next = next_function();
+    if (!obey_pcontrol(level, name)) return MPI_SUCCESS;
+    return reinterpret_cast<int (*)(int, ...)>(next)(level, name, third, fourth, fifth, sixth);
   }
 };
 
@@ -144,10 +162,9 @@ extern "C" [[gnu::visibility("default")]] const Function* perfloom_attach(std::u
   start_clock();
   static const std::array<Function, static_cast<std::size_t>(CallId::kEnd)> wrappers{
       nullptr,
-#define PERFLOOM_CALL(name, arguments, kind, rule) \
-  checked<Wrapper<CallId::name, rule, decltype(PMPI_##name)>, arguments>(),
+#define PERFLOOM_ROW(name, arguments, kind, rule, signature) \
+  checked<Wrapper<CallId::name, rule, signature>, arguments>(),
 #include "profiler/calls.def"
-#undef PERFLOOM_CALL
   };
   return wrappers.data();
 }

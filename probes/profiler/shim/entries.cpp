@@ -6,6 +6,7 @@
 #include "profiler/interface.hpp"
 #include "profiler/shim/loader.hpp"
 #include "profiler/shim/symbols.hpp"
+#include "profiler/shim/weak_references.hpp"
 #include "profiler/warn.hpp"
 
 [[gnu::tls_model("initial-exec")]] __thread perfloom::probe::ThreadContext perfloom_thread;
@@ -41,7 +42,7 @@ template <class... Words>
 #endif
 }
 
-// Only a program that tests for MPI through a weak symbol can get here.
+// Only a program that looks an MPI function up by name, and has no such function, can get here.
 int not_linked() { return -1; }
 
 Function find_next(const char* symbol, const void* caller) {
@@ -57,7 +58,9 @@ Function bind(Slot& slot, bool nested) {
   if (next == nullptr) return reinterpret_cast<Function>(not_linked);
   slot.next = next;
   if (nested) return next;
-  const bool starts_mpi = slot.call == CallId::Init || slot.call == CallId::Init_thread;
+  const bool starts_mpi =
+      slot.call == CallId::Init || slot.call == CallId::Init_thread || slot.call == CallId::Session_init;
+  if (starts_mpi) clear_false_weak_references();
   if (starts_mpi && !load_tried.exchange(true)) wrappers = load_recorder();
   const Function* table = wrappers;
   const Function target = table != nullptr ? table[static_cast<std::size_t>(slot.call)] : next;
@@ -97,7 +100,25 @@ template <class... Words>
   return result;
 }
 
+template <CallId call>
+void note_fortran_arguments(Word /*first*/, Word second, Word third, auto... /*rest*/) {
+  if constexpr (call == CallId::Pcontrol) {
+    perfloom_thread.fortran_name = second;
+    perfloom_thread.fortran_name_length = third;
+  }
+}
+
+[[gnu::constructor]] void on_load() { clear_false_weak_references(); }
+
 }  // namespace
+
+// What a library that is loaded late asks first.
+extern "C" [[gnu::visibility("default")]] int MPI_Initialized(int* flag) {
+  static std::atomic<Function> next;
+  if (next == nullptr) next = find_next("MPI_Initialized", __builtin_return_address(0));
+  clear_false_weak_references();
+  return next != nullptr ? jump(next, flag) : *flag = 0;
+}
 
 #define PERFLOOM_LIST(...) __VA_ARGS__
 #define PERFLOOM_AFTER(...) __VA_OPT__(, ) __VA_ARGS__
@@ -111,9 +132,10 @@ template <class... Words>
     return enter(slot_##symbol, __builtin_return_address(0) PERFLOOM_AFTER arguments);            \
   }
 
-#define PERFLOOM_FORTRAN_ENTRY(symbol, parameters, arguments)                                 \
+#define PERFLOOM_FORTRAN_ENTRY(symbol, call, parameters, arguments)                           \
   extern "C" [[gnu::visibility("default")]] Word symbol parameters {                          \
     static std::atomic<Function> next;                                                        \
+    note_fortran_arguments<CallId::call> arguments;                                           \
     return call_fortran(next, #symbol, __builtin_return_address(0) PERFLOOM_AFTER arguments); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -20,7 +20,7 @@ void* find_through(const char* library, const char* symbol) {
   void* handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (handle == nullptr) return nullptr;
   void* found = dlsym(handle, symbol);
-  if (found != nullptr && locate(found).dli_fbase != shim().dli_fbase) return found;
+  if (found != nullptr && !is_in_shim(found)) return found;
   dlclose(handle);
   return nullptr;
 }
@@ -46,6 +46,8 @@ void* find_in_application(const char* symbol) {
   void* found = dlsym(RTLD_DEFAULT, symbol);
   return found != nullptr ? found : find_anywhere(symbol);
 }
+
+bool is_in_shim(const void* address) { return locate(address).dli_fbase == shim().dli_fbase; }
 
 const char* shim_path() { return shim().dli_fname; }
 

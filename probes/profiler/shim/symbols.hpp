@@ -10,5 +10,6 @@ void* find_in_application(const char* symbol);
 
 // The file that the shim was loaded from.
 const char* shim_path();
+bool is_in_shim(const void* address);
 
 }  // namespace perfloom::probe
