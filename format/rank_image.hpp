@@ -24,11 +24,12 @@ constexpr std::size_t padded(std::size_t bytes) {
 }
 
 enum RankFlag : std::uint32_t {
-  kFinalized = 1,          // reached MPI_Finalize
-  kStoppedEarly = 2,       // the probe ran out of room and stepped aside
-  kConcurrentThreads = 4,  // MPI_THREAD_MULTIPLE
-  kRegionsDropped = 8,     // more regions than the cap
-  kSawIpmRegions = 16,     // MPI_Pcontrol(-1), without --ipm-regions
+  kFinalized = 1,           // reached MPI_Finalize
+  kStoppedEarly = 2,        // the probe ran out of room and stepped aside
+  kConcurrentThreads = 4,   // MPI_THREAD_MULTIPLE
+  kRegionsDropped = 8,      // more regions than the cap
+  kSawIpmRegions = 16,      // MPI_Pcontrol(-1), without --ipm-regions
+  kPapiSeesOneThread = 32,  // PAPI would not count threads other than the first
 };
 
 constexpr std::int64_t kUnknown = -1;

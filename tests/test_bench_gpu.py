@@ -158,3 +158,10 @@ def test_every_kind_of_buffer_with_an_mpi_that_takes_them(openmpi, group, small)
     openmpi.bench(3, group, *arguments, variables=EMULATOR | {"EMULATED_OPEN": 1})
     assert {name.split("/")[2] for name in cases()} >= {*ON_GPU, "device-to-host", "staged-to-device"}
     assert cases("skipped") == set()
+
+
+def test_an_mpi_is_taken_at_its_word_except_where_open_mpi_may_crash(openmpi):
+    aware = EMULATOR | {"EMULATED_OPEN": 1, "LD_PRELOAD": openmpi.saboteur, "SABOTAGE": "aware"}
+    openmpi.bench(2, "mpi", "--buffers", "device", "--sizes", "1K", "--iterations", 1, variables=aware)
+    assert "mpi/allreduce/device" in cases()
+    assert {re.split("[/-]", name)[1] for name in cases("skipped")} == {"put", "get", "overlap"}

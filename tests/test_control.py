@@ -57,6 +57,8 @@ def test_counters_by_rank_and_region(mpi, event):
     skip_without_counters()
     rows = table("regions", "--per-rank")
     expected = [4000, 4000, 3000, 5000, 5000, 3000]
+    if event.startswith("perf::") and any("only the thread" in line for line in report()["warnings"]):
+        expected = [faults - 3000 for faults in expected]
     assert [int(row[event]) for row in rows] == [pytest.approx(faults + 100, abs=100) for faults in expected]
     assert [row[event] for row in table("ranks")] == [rows[0][event], rows[3][event]]
     assert {row["NO_SUCH_EVENT"] for row in [*rows, *table("ranks"), *table("regions")]} == {""}
@@ -129,19 +131,21 @@ def test_weak_references_say_what_they_would_without_the_probe(mpi):
 
 
 def test_a_nodes_interfaces_and_its_traffic_to_others(mpich):
-    """Each rank has a host name of its own, and one shares a private network with a sender of known packets."""
+    """Each rank has a host name of its own, and the job a private network."""
     private = ("unshare", "--map-root-user", "--net", "--uts")
     if (
         subprocess.run(
-            [*private, "ip", "link", "add", "a", "type", "veth"], capture_output=True, check=False
+            [*private, "ip", "link", "add", "left", "type", "veth"], capture_output=True, check=False
         ).returncode
         != 0
     ):
         pytest.skip("this system allows no private network")
     Path("job.sh").write_text(
-        f"""ip link set lo up; ip link add a type veth peer name b; ip link set a up; ip link set b up
-        ip address add 10.0.0.1/24 dev a; ip neighbour add 10.0.0.2 lladdr 2:0:0:0:0:2 dev a
-        exec {PERFLOOM} record -o {PROFILE} -- mpirun.mpich -n 2 unshare --uts sh -c 'hostname node$PMI_RANK; exec {mpich.build("packets.c")}'
+        f"""ip link set lo up; ip link add left type veth peer name right
+        ip link set left up; ip link set right up
+        ip address add 10.0.0.1/24 dev left; ip neighbour add 10.0.0.2 lladdr 2:0:0:0:0:2 dev left
+        rank='hostname node$PMI_RANK; exec {mpich.build("packets.c")}'
+        exec {PERFLOOM} record -o {PROFILE} -- mpirun.mpich -n 2 unshare --uts sh -c "$rank"
         """
     )
     run(*private, "sh", "-e", "job.sh")
@@ -151,5 +155,5 @@ def test_a_nodes_interfaces_and_its_traffic_to_others(mpich):
         ("node1", 0, 400),
     ]
     busiest = tables["interfaces"]["rows"][0]
-    assert (busiest["host"], busiest["interface"]) == ("node0", "a")
+    assert (busiest["host"], busiest["interface"]) == ("node0", "left")
     assert 100 * 1000 < busiest["sent_bytes"] < 100 * 1100

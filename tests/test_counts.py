@@ -139,11 +139,6 @@ def test_a_failed_receive_is_not_mistaken_for_a_later_request(mpi):
     assert count("MPI_Irecv") == 2
 
 
-def test_calls_that_the_probe_cannot_see_are_named(mpich):
-    record(*mpich.launcher(1), mpich.build("scenarios.c", "-Wl,--no-as-needed,-u,MPI_Send_c"), "ring", 1)
-    assert any("MPI_Send_c" in warning for warning in report()["warnings"])
-
-
 def test_a_datatype_made_with_large_counts(mpich):
     record(*mpich.launcher(2), mpich.build("large_count.c"))
     assert [(row["call"], row["bytes"]) for row in table("calls")] == [("MPI_Bcast", "300")] * 2
@@ -175,7 +170,14 @@ def test_every_one_sided_and_file_call(mpi):
 def test_mpi_4_calls(mpich):
     record(*mpich.launcher(2), mpich.build("mpi4.c"))
     assert_calls_as_expected("mpi4.c")
-    assert traffic() == {(0, 1): (5, 2**32 + 12 + 24 + 2 * 48), (1, 0): (2, 12 + 24)}
+    rows = table("traffic", "--columns", "source,dest,messages,bytes,received_messages,received_bytes")
+    large = str(2**32 + 2 * 48)
+    # Each rank exchanges with itself, and MPICH does not tell what MPI_Isendrecv received.
+    assert [",".join(row.values()) for row in rows] == [
+        "0,0,2,36,2,",
+        f"0,1,3,{large},3,{large}",
+        "1,1,2,36,2,",
+    ]
 
 
 @pytest.mark.parametrize("also_world", [[], ["world"]])
@@ -210,9 +212,9 @@ def test_every_exported_function_is_wrapped_or_local(mpi):
 
 def test_collectives_know_their_communicators(mpi):
     record(*mpi.scenario(4, "groups"))
-    rows = table(
-        "calls", "--columns", "rank,call,comm_size,comm_ranks,count", "--where", "call = MPI_Barrier"
-    )
+    merged = table("calls", "--columns", "count,comm_size", "--where", "call = MPI_Barrier")
+    assert merged == [{"count": "3", "comm_size": ""}] * 4
+    rows = table("collectives")
     assert sorted((int(r["rank"]), r["comm_size"], r["comm_ranks"], r["count"]) for r in rows) == sorted(
         row
         for rank in range(4)

@@ -82,7 +82,7 @@ def test_a_log_gives_what_it_knows_and_no_more():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text[: text.rindex("<hent") + 9], "cut short at line 65, after 1 of 2 ranks"),
+        (lambda text: text[: text.rindex("<hent") + 9], "cut short at line 64, after 1 of 2 ranks"),
         (lambda text: text.replace('wtime="4"', 'wtime="soon"'), "line 5: wtime is 'soon', and no number"),
         (lambda text: text.replace('mpi_rank="1"', 'mpi_rank="0"'), "two tasks of rank 0"),
         (lambda text: text.replace("</hpm>", "</hmp>"), "mismatched tag"),

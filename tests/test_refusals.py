@@ -100,6 +100,12 @@ def test_an_unknown_mpi_runs_unprofiled_until_its_probe_is_built(mpich):
     for folder in ("probes", "format"):
         shutil.copytree(ROOT / folder, site / folder)
     run("cmake", "-S", "site/probes", "-B", "site/build", "-GNinja", f"-DPERFLOOM_MPICC={mpicc}")
-    run("cmake", "--build", "site/build")
+    run(
+        "cmake",
+        "--build",
+        "site/build",
+        "--target",
+        "perfloom-" + stderr.split("no probe '")[1].split("'")[0],
+    )
     record(*job, env={"PERFLOOM_PROBE_PATH": site / "build/lib/perfloom"})
     assert count("MPI_Sendrecv") == 8

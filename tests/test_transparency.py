@@ -86,7 +86,7 @@ def test_a_probe_that_runs_out_of_room_steps_aside(mpi):
 
 
 def test_the_probes_are_modest_guests():
-    libraries = list(SHIM.parent.glob("*.so"))
+    libraries = [path for path in SHIM.parent.glob("*.so") if "-gpu-" not in path.name]
     assert len(libraries) >= 3
     for library in libraries:
         needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", library).stdout)

@@ -15,8 +15,8 @@ void run_bench(const std::vector<std::string>& words) {
     // These words can also be an option's value.
     const bool is_group =
         word == "mpi" || word == "halo" || word == "verify" || word == "host" || word == "gpu";
-    const bool is_value =
-        before == "--filter" || before == "--benchmark_filter" || before == "--buffers" || before == "-o";
+    const bool is_value = before == "--filter" || before == "--benchmark_filter" || before == "--buffers" ||
+                          before == "-o" || before == "--output" || before == "--benchmark_out";
     if (is_group && !is_value && group.empty()) group = word;
   }
   const bool wants_mpi = group == "mpi" || group == "halo" || group == "verify";

@@ -69,8 +69,9 @@ void add_table(CLI::App& app, TableOptions& options) {
   };
   command.add_option("-o,--output", options.output, "Write to a .csv file")->type_name("FILE");
   command
-      .add_option("--view", options.view,
-                  "regions, runs, ranks, calls, traffic or bench [regions; bench for benchmark results]")
+      .add_option(
+          "--view", options.view,
+          "regions, runs, ranks, calls, collectives, traffic or bench [regions; bench for benchmark results]")
       ->type_name("VIEW");
   add_list("--columns", options.columns, "A,B", "Columns to show; any metadata key can be one")
       ->delimiter(',');

@@ -134,7 +134,7 @@ class Parser {
     run_.ranks = static_cast<Rank>(size);
     if (tasks.size() > 1) return;
     run_.metadata[metadata::kTool] = fmt::format("IPM {}", find("ipm_version").value_or(""));
-    const std::int64_t start = whole("stamp_init", 0);
+    const auto start = static_cast<std::int64_t>(number("stamp_init").value_or(0));
     if (start > 0 && start < std::int64_t{1} << 37)
       run_.metadata[metadata::kStart] =
           fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(start)));

@@ -56,7 +56,21 @@ struct RunBuilder::CallRow {
   bool posted;
   format::Entry entry;
 
-  [[nodiscard]] auto key() const { return std::tie(region, call, site, peer, size_flags, entry.key.bytes); }
+  std::uint16_t group = entry.key.group();
+
+  [[nodiscard]] auto key() const {
+    return std::tuple(region, call, site, peer, size_flags, entry.key.size());
+  }
+
+  void absorb(const CallRow& other) {
+    posted |= other.posted;
+    if (group != other.group) group = 0;
+    entry.count += other.entry.count;
+    entry.total_bytes += other.entry.total_bytes;
+    entry.total_ticks += other.entry.total_ticks;
+    entry.min_ticks = std::min(entry.min_ticks, other.entry.min_ticks);
+    entry.max_ticks = std::max(entry.max_ticks, other.entry.max_ticks);
+  }
 };
 
 void RunBuilder::add(const RankRecords& rank) {
@@ -77,8 +91,12 @@ void RunBuilder::add(const RankRecords& rank) {
 
   double mpi_seconds = 0;
   std::int64_t calls = 0;
-  for (const CallRow& row : merged_calls(rank)) {
-    add_call(header, row);
+  std::vector<CallRow> rows = calls_by_group(rank);
+  for (const CallRow& row : rows) {
+    if (row.group != 0) add_call(header, row, run_.mpi.collectives);
+  }
+  for (const CallRow& row : merged(std::move(rows), false)) {
+    add_call(header, row, run_.mpi.calls);
     mpi_seconds += run_.mpi.calls.seconds.back();
     region_rows_[row.region].mpi_seconds += run_.mpi.calls.seconds.back();
     calls += run_.mpi.calls.count.back();
@@ -159,10 +177,10 @@ void RunBuilder::add_traffic(const format::RankHeader& header, const format::Ent
   if (peer == format::kMergedPeers) traffic_.mark_unknown(header.rank);
   if (peer < 0) return;
   traffic_.add(header.rank, peer, (flags & format::kSends) != 0, static_cast<std::int64_t>(entry.count),
-               static_cast<std::int64_t>(entry.total_bytes));
+               only_if((flags & format::kHasBytes) != 0, static_cast<std::int64_t>(entry.total_bytes)));
 }
 
-std::vector<RunBuilder::CallRow> RunBuilder::merged_calls(const RankRecords& rank) {
+std::vector<RunBuilder::CallRow> RunBuilder::calls_by_group(const RankRecords& rank) {
   std::vector<CallRow> rows;
   rows.reserve(rank.entries.size());
   for (const format::Entry& entry : rank.entries) {
@@ -178,23 +196,23 @@ std::vector<RunBuilder::CallRow> RunBuilder::merged_calls(const RankRecords& ran
                     std::max(entry.key.peer(), format::kNoPeer),
                     flags & (format::kHasBytes | format::kSizeRange), posted, entry});
   }
-  std::sort(rows.begin(), rows.end(), [](const CallRow& a, const CallRow& b) { return a.key() < b.key(); });
+  std::sort(rows.begin(), rows.end(), [](const CallRow& a, const CallRow& b) {
+    return std::pair(a.key(), a.group) < std::pair(b.key(), b.group);
+  });
+  return merged(std::move(rows), true);
+}
 
+// `rows` are sorted.
+std::vector<RunBuilder::CallRow> RunBuilder::merged(std::vector<CallRow> rows, bool by_group) {
   std::size_t kept = 0;
   for (const CallRow& row : rows) {
-    if (kept == 0 || rows[kept - 1].key() != row.key()) {
+    if (kept > 0 && rows[kept - 1].key() == row.key() && (!by_group || rows[kept - 1].group == row.group)) {
+      rows[kept - 1].absorb(row);
+    } else {
       rows[kept++] = row;
-      continue;
     }
-    rows[kept - 1].posted |= row.posted;
-    format::Entry& sum = rows[kept - 1].entry;
-    sum.count += row.entry.count;
-    sum.total_bytes += row.entry.total_bytes;
-    sum.total_ticks += row.entry.total_ticks;
-    sum.min_ticks = std::min(sum.min_ticks, row.entry.min_ticks);
-    sum.max_ticks = std::max(sum.max_ticks, row.entry.max_ticks);
   }
-  rows.resize(kept);
+  rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(kept), rows.end());
   std::erase_if(rows, [](const CallRow& row) {
     return static_cast<std::int64_t>(row.entry.count) <= 0 ||
            static_cast<std::int64_t>(row.entry.total_ticks) < 0;
@@ -202,8 +220,7 @@ std::vector<RunBuilder::CallRow> RunBuilder::merged_calls(const RankRecords& ran
   return rows;
 }
 
-void RunBuilder::add_call(const format::RankHeader& header, const CallRow& row) {
-  Calls& calls = run_.mpi.calls;
+void RunBuilder::add_call(const format::RankHeader& header, const CallRow& row, Calls& calls) {
   const format::Entry& entry = row.entry;
   const bool has_bytes = (row.size_flags & format::kHasBytes) != 0;
   const bool has_extremes = !row.posted && entry.min_ticks <= entry.max_ticks;
@@ -215,7 +232,7 @@ void RunBuilder::add_call(const format::RankHeader& header, const CallRow& row) 
   calls.call.push_back(row.call);
   calls.site.push_back(row.site);
   calls.peer.push_back(only_if(row.peer >= 0, row.peer));
-  calls.communicator.push_back(communicators_.find(entry.key.group()));
+  calls.communicator.push_back(communicators_.find(row.group));
   calls.bytes.push_back(only_if(has_bytes, bytes));
   calls.count.push_back(static_cast<std::int64_t>(entry.count));
   calls.total_bytes.push_back(only_if(has_bytes, static_cast<std::int64_t>(entry.total_bytes)));
@@ -253,6 +270,7 @@ void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double m
   if (stopped_early) mpi.caveats.stopped_early.push_back(header.rank);
   mpi.caveats.regions_dropped |= (header.flags & format::kRegionsDropped) != 0;
   mpi.caveats.saw_ipm_regions |= (header.flags & format::kSawIpmRegions) != 0;
+  mpi.caveats.papi_sees_one_thread |= (header.flags & format::kPapiSeesOneThread) != 0;
   mpi.caveats.was_paused |= header.paused_ticks + header.paused_since != 0;
 }
 

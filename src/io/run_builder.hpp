@@ -30,8 +30,9 @@ class RunBuilder {
   [[nodiscard]] CallId call_id(std::uint64_t stored) const;
   void add_regions(const RankRecords& rank, std::uint64_t end_tick);
   void add_traffic(const format::RankHeader& header, const format::Entry& entry);
-  std::vector<CallRow> merged_calls(const RankRecords& rank);
-  void add_call(const format::RankHeader& header, const CallRow& row);
+  std::vector<CallRow> calls_by_group(const RankRecords& rank);
+  static std::vector<CallRow> merged(std::vector<CallRow> rows, bool by_group);
+  void add_call(const format::RankHeader& header, const CallRow& row, Calls& calls);
   void add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, std::int64_t calls);
   void add_last_call(const RankRecords& rank);
   void add_counters(const RankRecords& rank);

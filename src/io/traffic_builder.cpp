@@ -5,8 +5,9 @@
 
 namespace perfloom {
 
-void TrafficBuilder::add(Rank rank, Rank peer, bool sent, std::int64_t messages, std::int64_t bytes) {
-  flows_.push_back({sent ? rank : peer, sent ? peer : rank, sent, messages, bytes});
+void TrafficBuilder::add(Rank rank, Rank peer, bool sent, std::int64_t messages,
+                         std::optional<std::int64_t> bytes) {
+  flows_.push_back({sent ? rank : peer, sent ? peer : rank, sent, messages, bytes.value_or(-1)});
 }
 
 Traffic TrafficBuilder::finish(const Ranks& recorded) {
@@ -14,7 +15,8 @@ Traffic TrafficBuilder::finish(const Ranks& recorded) {
   std::sort(flows_.begin(), flows_.end(),
             [&](const Flow& a, const Flow& b) { return pair_of(a) < pair_of(b); });
   const auto seen_by = [&](Rank rank, std::int64_t total) {
-    return recorded.row_of(rank) && !unknown_.contains(rank) ? std::optional(total) : std::nullopt;
+    return total >= 0 && recorded.row_of(rank) && !unknown_.contains(rank) ? std::optional(total)
+                                                                           : std::nullopt;
   };
   Traffic traffic;
   for (auto flow = flows_.begin(); flow != flows_.end();) {
@@ -24,7 +26,7 @@ Traffic TrafficBuilder::finish(const Ranks& recorded) {
     for (; flow != flows_.end() && pair_of(*flow) == pair_of(first); ++flow) {
       Flow& side = flow->sent ? sent : received;
       side.messages += flow->messages;
-      side.bytes += flow->bytes;
+      side.bytes = std::min(side.bytes, flow->bytes) < 0 ? -1 : side.bytes + flow->bytes;
     }
     traffic.source.push_back(first.source);
     traffic.dest.push_back(first.dest);

@@ -8,7 +8,7 @@ namespace perfloom {
 class TrafficBuilder {
  public:
   // Counts for `rank` itself: what it sent to `peer`, or received from it.
-  void add(Rank rank, Rank peer, bool sent, std::int64_t messages, std::int64_t bytes);
+  void add(Rank rank, Rank peer, bool sent, std::int64_t messages, std::optional<std::int64_t> bytes);
 
   // The rank no longer told peers apart, so its side of each pair is unknown.
   void mark_unknown(Rank rank) { unknown_.insert(rank); }
@@ -21,7 +21,7 @@ class TrafficBuilder {
     Rank dest;
     bool sent;
     std::int64_t messages;
-    std::int64_t bytes;
+    std::int64_t bytes;  // negative if unknown
   };
   std::vector<Flow> flows_;
   std::set<Rank> unknown_;

@@ -66,7 +66,7 @@ struct Calls {
   std::vector<CallId> call;
   std::vector<SiteId> site;
   Column<Rank> peer;
-  Column<CommunicatorId> communicator;  // of a collective
+  Column<CommunicatorId> communicator;  // of a collective, unless the row has several
   Column<double> bytes;                 // the mean, where sizes were merged
   std::vector<std::int64_t> count;
   Column<std::int64_t> total_bytes;
@@ -131,6 +131,7 @@ struct Caveats {
   std::vector<Rank> stopped_early;
   bool was_paused = false;
   bool saw_ipm_regions = false;
+  bool papi_sees_one_thread = false;
   bool lacks_traffic = false;          // some ranks' messages are not known by peer
   std::vector<std::string> of_source;  // what another tool's log cannot tell
 };
@@ -144,6 +145,7 @@ struct MpiProfile {
 
   Ranks ranks;
   Calls calls;
+  Calls collectives;  // those of `calls` again, with a row for each communicator
   Traffic traffic;
   RegionTimes region_times;
   std::vector<Communicator> communicators;

@@ -136,16 +136,19 @@ Table ranks_view(const Ensemble& ensemble) {
   return view.finish();
 }
 
+template <Calls MpiProfile::*kCalls>
 Table calls_view(const Ensemble& ensemble) {
-  constexpr auto kCalls = &MpiProfile::calls;
+  constexpr bool kShowsCommunicators = kCalls == &MpiProfile::collectives;
   ViewBuilder view = over(ensemble, kCalls);
   view.column("rank", kCalls, &Calls::rank);
   view.computed("region", [](auto& mpi, auto row) {
-    return mpi.calls.region[row] == kWholeRun ? Cell() : to_cell(mpi.regions[mpi.calls.region[row]].path);
+    return (mpi.*kCalls).region[row] == kWholeRun ? Cell()
+                                                  : to_cell(mpi.regions[(mpi.*kCalls).region[row]].path);
   });
   view.computed("call",
-                [](auto& mpi, auto row) { return to_cell(mpi.call_types[mpi.calls.call[row]].name); });
-  view.computed("site", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].label); });
+                [](auto& mpi, auto row) { return to_cell(mpi.call_types[(mpi.*kCalls).call[row]].name); });
+  view.computed("site",
+                [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].label); });
   view.column("peer", kCalls, &Calls::peer);
   view.column("bytes", kCalls, &Calls::bytes);
   view.column("count", kCalls, &Calls::count);
@@ -154,16 +157,20 @@ Table calls_view(const Ensemble& ensemble) {
   view.column("min_seconds", kCalls, &Calls::min_seconds);
   view.column("max_seconds", kCalls, &Calls::max_seconds);
   view.computed(
-      "kind", [](auto& mpi, auto row) { return to_cell(mpi.call_types[mpi.calls.call[row]].kind); }, false);
-  view.computed(
-      "function", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].function); },
+      "kind", [](auto& mpi, auto row) { return to_cell(mpi.call_types[(mpi.*kCalls).call[row]].kind); },
       false);
   view.computed(
-      "file", [](auto& mpi, auto row) { return to_cell(mpi.sites[mpi.calls.site[row]].file); }, false);
-  view.computed("comm_size", [](auto& mpi, auto row) {
-    const auto id = mpi.calls.communicator[row];
-    return id ? to_cell(mpi.communicators[*id].size) : Cell();
-  });
+      "function", [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].function); },
+      false);
+  view.computed(
+      "file", [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].file); }, false);
+  view.computed(
+      "comm_size",
+      [](auto& mpi, auto row) {
+        const auto id = (mpi.*kCalls).communicator[row];
+        return id ? to_cell(mpi.communicators[*id].size) : Cell();
+      },
+      kShowsCommunicators);
   const auto members = std::make_shared<std::vector<std::vector<std::string>>>();
   for (const Run& run : ensemble.runs) {
     members->emplace_back();
@@ -173,10 +180,10 @@ Table calls_view(const Ensemble& ensemble) {
   view.field(
       "comm_ranks",
       [members, &runs = ensemble.runs](Table::Row row) {
-        const auto id = runs[row.run].mpi.calls.communicator[row.index];
+        const auto id = (runs[row.run].mpi.*kCalls).communicator[row.index];
         return id ? to_cell((*members)[row.run][*id]) : Cell();
       },
-      false);
+      kShowsCommunicators);
   return view.finish();
 }
 
@@ -277,10 +284,12 @@ Table make_view(const Ensemble& ensemble, std::string_view name, bool per_rank) 
   if (name == "regions") return per_rank ? regions_by_rank_view(ensemble) : regions_view(ensemble);
   if (name == "runs") return ViewBuilder(ensemble, [](std::size_t /*run*/) { return 1; }).finish(true);
   if (name == "ranks") return ranks_view(ensemble);
-  if (name == "calls") return calls_view(ensemble);
+  if (name == "calls") return calls_view<&MpiProfile::calls>(ensemble);
+  if (name == "collectives") return calls_view<&MpiProfile::collectives>(ensemble);
   if (name == "traffic") return traffic_view(ensemble);
   if (name == "bench") return bench_view(ensemble);
-  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls, traffic or bench.", name);
+  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls, collectives, traffic or bench.",
+              name);
 }
 
 }  // namespace perfloom

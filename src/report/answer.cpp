@@ -114,6 +114,8 @@ std::vector<std::string> warnings(const Run& run) {
     lines.emplace_back(
         "The program calls MPI_Pcontrol(-1), which ends a region in IPM. For those regions, record it with "
         "--ipm-regions.");
+  if (caveats.papi_sees_one_thread)
+    lines.emplace_back("On this machine PAPI counts only the thread that started MPI.");
   for (const Counter& counter : run.mpi.counters) {
     const bool is_default = counter.name == "cycles" || counter.name == "instructions";
     if (!counter.absence.empty() && !is_default)
@@ -126,7 +128,8 @@ std::vector<std::string> warnings(const Run& run) {
   }
   if (caveats.peers_merged) {
     lines.emplace_back(
-        "Some ranks had too many peers to keep apart, so their side of the traffic matrix is left empty.");
+        "Some ranks could not tell all their peers apart, so their side of the traffic matrix is left "
+        "empty.");
   }
   if (caveats.regions_dropped)
     lines.emplace_back("There were too many regions; the rest count towards their parents.");

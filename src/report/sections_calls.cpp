@@ -127,9 +127,8 @@ Section communicators_section(const RunContext& context) {
   constexpr std::size_t kLongestList = 60;
   Section section{"communicators", "Collectives by communicator",
                   "No collective is known with its communicator."};
-  const Calls& calls = context.mpi.calls;
-  std::vector<CallGroup> groups = group_calls(calls, GroupBy::kCallAndCommunicator);
-  std::erase_if(groups, [&](const CallGroup& group) { return !calls.communicator[group.example_row]; });
+  const Calls& calls = context.mpi.collectives;
+  const std::vector<CallGroup> groups = group_calls(calls, GroupBy::kCallAndCommunicator);
   if (groups.empty()) return section;
   section.lead = "Members are ranks of MPI_COMM_WORLD, in the communicator's order. Duplicates count as one.";
   section.tables = {group_table(
@@ -142,7 +141,8 @@ Section communicators_section(const RunContext& context) {
         if (members.size() > kLongestList)
           members = members.substr(0, members.rfind(',', kLongestList)) + ",…";
         if (communicator.remote_size > 0) members += ", facing " + counted(communicator.remote_size, "rank");
-        return std::vector<Value>{context.call_name(group), communicator.size, members};
+        return std::vector<Value>{context.mpi.call_types[calls.call[group.example_row]].name,
+                                  communicator.size, members};
       })};
   section.tables[0].summary_rows = 12;
   return section;

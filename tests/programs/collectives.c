@@ -115,11 +115,11 @@ static void files_and_windows(void) {
   MPI_Win window;
   int* memory = NULL;
   PLAIN(File_open, WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-  PLAIN(File_write_at_all, file, 64L * me, out, 16, MPI_INT, MPI_STATUS_IGNORE);
+  EXPECT(NONE, 64, File_write_at_all, file, 64L * me, out, 16, MPI_INT, MPI_STATUS_IGNORE);
   PLAIN(File_close, &file);
   PLAIN(Win_allocate, 64, 4, MPI_INFO_NULL, WORLD, (void*)&memory, &window);
   PLAIN(Win_fence, 0, window);
-  PLAIN(Put, out, 4, MPI_INT, (me + 1) % 3, 0, 4, MPI_INT, window);
+  EXPECT((me + 1) % 3, 16, Put, out, 4, MPI_INT, (me + 1) % 3, 0, 4, MPI_INT, window);
   PLAIN(Win_fence, 0, window);
   PLAIN(Win_free, &window);
 }

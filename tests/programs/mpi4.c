@@ -24,9 +24,9 @@ static void large_counts(void) {
 }
 
 static void exchanges(void) {
-  EXPECT(1 - me, 12, Isendrecv, out, 3, MPI_INT, 1 - me, 0, in, 3, MPI_INT, 1 - me, 0, WORLD, &request);
+  EXPECT(me, 12, Isendrecv, out, 3, MPI_INT, me, 0, in, 9, MPI_INT, me, 0, WORLD, &request);
   PLAIN(Wait, &request, MPI_STATUS_IGNORE);
-  EXPECT(1 - me, 24, Isendrecv_replace_c, in, 6, MPI_INT, 1 - me, 0, 1 - me, 0, WORLD, &request);
+  EXPECT(me, 24, Isendrecv_replace_c, in, 6, MPI_INT, me, 0, me, 0, WORLD, &request);
   PLAIN(Wait, &request, MPI_STATUS_IGNORE);
 }
 

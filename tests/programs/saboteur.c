@@ -3,6 +3,7 @@
  *   SABOTAGE=overrun          flips one in the byte after it instead
  *   SABOTAGE=hang             that rank never returns from its third large MPI_Recv
  *   SABOTAGE=slow             MPI_Type_commit takes three seconds
+ *   SABOTAGE=aware            MPI says that it takes device pointers
  *   RANKS_A_HOST=N            gives the program, but not MPI, a host name for every N ranks */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -82,3 +83,5 @@ int gethostname(char* name, size_t len) {
   }
   return 0;
 }
+
+int MPIX_Query_cuda_support(void) { return is("SABOTAGE", "aware"); }

@@ -61,7 +61,7 @@ static void small_file_limit(void) {
 
 static void regions(void) {
   perfloom_region_end();
-  MPI_Pcontrol(0);
+  MPI_Pcontrol(2);
   MPI_Barrier(WORLD);
   for (int i = 0; i < 3; ++i) {
     perfloom_region_begin("step");
@@ -78,15 +78,26 @@ static void regions(void) {
   for (int i = 0; i < number; ++i) perfloom_region_begin("deep");
 }
 
+/* MPICH 4.0 by itself hangs in one run of ten when threads send to their own rank at once, so there they take
+ * turns. */
+#ifdef MPICH
+enum { TAKE_TURNS = 1 };
+#else
+enum { TAKE_TURNS = 0 };
+#endif
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
 /* Each thread sends to itself, in messages of its own size. */
 static void* exchange_often(void* tag) {
   const int size = *(int*)tag;
   char room[64];
   for (int i = 0; i < number; ++i) {
     MPI_Request requests[2];
+    if (TAKE_TURNS) pthread_mutex_lock(&turn);
     MPI_Irecv(room, sizeof room, MPI_BYTE, MPI_ANY_SOURCE, size, WORLD, &requests[0]);
     MPI_Issend(out, size, MPI_BYTE, me, size, WORLD, &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    if (TAKE_TURNS) pthread_mutex_unlock(&turn);
   }
   return NULL;
 }
@@ -104,8 +115,8 @@ static void threads(void) {
   for (int i = 0; i < 50; ++i) {
     MPI_Request request;
     MPI_Irecv(in, 64, MPI_BYTE, me, 9, WORLD, &request);
-    pthread_create(workers, NULL, wait_for, &request);
     MPI_Send(out, 9, MPI_BYTE, me, 9, WORLD);
+    pthread_create(workers, NULL, wait_for, &request);
     pthread_join(workers[0], NULL);
   }
 }

@@ -72,8 +72,7 @@ Diagnosis diagnose(const Piece& piece, const std::vector<Suspect>& suspects) {
     result.detail = std::move(detail);
     return result;
   };
-  if (result.bad_bytes == 0)
-    return conclude(Fault::kStale, "the right bytes arrived after the call had completed");
+  if (result.bad_bytes == 0) return conclude(Fault::kStale, "");
   if (bad_bits == 8 * result.bad_bytes) return conclude(Fault::kTruncated, "they were never written");
 
   const Position first = position_of(box, result.first_bad);

@@ -4,6 +4,7 @@ set(PERFLOOM_CUDA_ARCHITECTURE "all-major" CACHE STRING "nvcc's -arch, such as n
 set(PERFLOOM_HIP_ARCHITECTURE "gfx90a" CACHE STRING "hipcc's --offload-arch")
 option(PERFLOOM_GPU "Build for CUDA and HIP where their compilers are found" ON)
 option(PERFLOOM_GPU_WARNINGS_FAIL "Treat the GPU compilers' warnings as errors" OFF)
+add_custom_target(plain-copies)
 if(NOT PERFLOOM_GPU)
   return()
 endif()
@@ -33,7 +34,6 @@ function(perfloom_add_vendor vendor compiler)
 endfunction()
 
 file(MAKE_DIRECTORY "${probe_folder}")
-add_custom_target(plain-copies)
 if(PERFLOOM_NVCC)
   perfloom_add_vendor(cuda "${PERFLOOM_NVCC}"
     FLAGS -arch=${PERFLOOM_CUDA_ARCHITECTURE} -Wno-deprecated-gpu-targets -Xcompiler=-fPIC,-Wall,-Wextra -ldl

@@ -209,6 +209,10 @@ Failure Transfer::explain(const Place& place) const {
   const auto failure = [](Fault fault, const std::string& text) {
     return Failure{fault, cat(name_of(fault), ": ", text)};
   };
+  if (found.bad_bytes == 0)
+    return failure(
+        found.fault,
+        cat(rank, " read wrong bytes, and then right ones: they changed after the call had completed"));
   if (place.role == Role::kGuard)
     return failure(Fault::kOverrun,
                    cat(rank, " found ", bytes, " written outside the message, the first at ", where));

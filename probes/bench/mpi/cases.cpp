@@ -64,6 +64,19 @@ Case mpi_case(Machine& machine, const std::string& family, Ends ends, Pattern pa
           .uses_gpu = !ends.on_host()};
 }
 
+void skip_on_gpu_under_open_mpi(Machine& machine, Ends ends, Case& risky) {
+  const bool is_on_gpu =
+      ends.has(BufferKind::kDevice) || ends.has(BufferKind::kPool) || ends.has(BufferKind::kVirtual);
+  if (!is_on_gpu || machine.options.gpu_aware != "auto" || !machine.mpi_version.starts_with("Open MPI"))
+    return;
+  risky.obstacle = [general = risky.obstacle] {
+    const std::string reason = general();
+    return reason.empty()
+               ? "Open MPI supports this on GPU memory only in some builds; --gpu-aware yes tries it"
+               : reason;
+  };
+}
+
 void add_for_pairs(const Machine& machine, Case pair_case, Cases& cases) {
   const auto& nodes = machine.cluster.node_ranks;
   const auto shared =

@@ -12,6 +12,9 @@ using Footprint = std::function<std::size_t(std::size_t)>;
 // A case named FAMILY/BUFFERS on all ranks, at the usual sizes.
 Case mpi_case(Machine& machine, const std::string& family, Ends ends, Pattern pattern, Footprint footprint);
 
+// For calls that a GPU-aware Open MPI does not support on GPU memory, and may crash in.
+void skip_on_gpu_under_open_mpi(Machine& machine, Ends ends, Case& risky);
+
 // Adds the case for the first rank and its nearest neighbour and, as NAME/across, for a pair on two nodes if
 // the first is on one.
 void add_for_pairs(const Machine& machine, Case pair_case, Cases& cases);

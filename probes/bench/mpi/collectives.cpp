@@ -198,6 +198,7 @@ void add_collectives(Machine& machine, Ends ends, Cases& cases) {
     const auto footprint = [=](std::size_t size) { return (with_computing ? 5 : 3) * blocks * size; };
     Case& added = cases.emplace_back(mpi_case(
         machine, cat(with_computing ? "mpi/overlap-i" : "mpi/", entry.name), ends, pattern, footprint));
+    if (with_computing) skip_on_gpu_under_open_mpi(machine, ends, added);
     added.mean_of_ranks = true;
     added.granule = added.smallest = entry.is_reduction ? kLaneBytes : 1;
     if (entry.describe == alltoallv) added.largest = INT_MAX / blocks - kGapBytes;

@@ -76,6 +76,7 @@ void add_one_sided(Machine& machine, Ends ends, Cases& cases) {
           machine, family, ends,
           [=](Transfer& t, const Memory& memory) { access(t, memory, puts, flushes_each); }, two_windows);
       added.smallest = 1;
+      skip_on_gpu_under_open_mpi(machine, ends, added);
       add_for_pairs(machine, std::move(added), cases);
     }
   }

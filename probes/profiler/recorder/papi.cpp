@@ -5,11 +5,13 @@
 #include <span>
 
 #include "profiler/recorder/counters.hpp"
+#include "profiler/recorder/image.hpp"
 
 namespace perfloom::probe {
 namespace {
 
 constexpr int kOk = 0;
+constexpr int kCpuComponent = 0;
 constexpr int kNoSet = -1;
 constexpr int kInheritOption = 28;
 
@@ -58,8 +60,9 @@ Set& set_for(int component) {
   Set& set = sets[set_count++] = {component, kNoSet, 0, false, {}};
   papi("PAPI_create_eventset", &set.handle);
   papi("PAPI_assign_eventset_component", set.handle, component);
-  std::array<int, 64> inherit{set.handle, 1};  // so that threads which start later count too
-  papi("PAPI_set_opt", kInheritOption, inherit.data());
+  std::array<int, 128> inherit{set.handle, 1};  // so that threads which start later count too
+  if (papi("PAPI_set_opt", kInheritOption, inherit.data()) != kOk && component == kCpuComponent)
+    image.set_flag(format::kPapiSeesOneThread);
   return set;
 }
 

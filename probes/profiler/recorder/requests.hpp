@@ -26,7 +26,7 @@ struct Request {
   std::int32_t peer;
   Communicator* wildcard_scope;  // translates the source of a receive from any source; null for the world
   bool wildcard;
-  bool size_is_known;  // a partitioned receive, whose status does not tell
+  enum class Size : std::uint8_t { kInStatus, kInBytes, kUnknown } size;  // of what a receive gets
   std::uint16_t group;
   std::uint64_t bytes;
 

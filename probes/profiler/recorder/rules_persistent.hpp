@@ -36,7 +36,7 @@ struct PartitionedInit {
     const auto kind = sends ? Request::Kind::kPersistentSend : Request::Kind::kPersistentReceive;
     if (Request* request = track(call, requests, *handle, kind, rank, peer == MPI_PROC_NULL)) {
       request->bytes = call.bytes(partitions * count, type);
-      request->size_is_known = true;
+      request->size = Request::Size::kInBytes;
     }
     return call.record(Payload::with(rank));
   }

@@ -85,8 +85,13 @@ struct SendrecvReplace {
 // The receive counts in the traffic when it completes.
 inline int record_started_exchange(const Call& call, const Payload& sent, int source, MPI_Comm comm,
                                    MPI_Request handle) {
-  if (source != MPI_PROC_NULL)
-    post(call, track_receive(call, handle, Request::Kind::kReceive, source, comm), false);
+  Request* request =
+      source != MPI_PROC_NULL ? track_receive(call, handle, Request::Kind::kReceive, source, comm) : nullptr;
+#ifndef OPEN_MPI
+  if (request != nullptr)
+    request->size = Request::Size::kUnknown;  // MPICH 4.0 and 5.0 leave its status unset
+#endif
+  post(call, request, false);
   return call.record(sent);
 }
 

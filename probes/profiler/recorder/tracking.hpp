@@ -24,7 +24,7 @@ PERFLOOM_INLINE Request* track(const Call& call, Table& table, auto handle, Requ
   request->wildcard = false;
   request->wildcard_scope = nullptr;
   request->posted = false;
-  request->size_is_known = false;
+  request->size = Request::Size::kInStatus;
   table.insert(request);
   return request;
 }
@@ -65,8 +65,10 @@ PERFLOOM_INLINE int post(const Call& call, Request* request, bool is_call = true
 }
 
 PERFLOOM_INLINE Payload arrived_payload(const Request& request, const MPI_Status& status) {
-  if (request.size_is_known) [[unlikely]]
-    return Payload::received(request.bytes, request.peer);
+  if (request.size != Request::Size::kInStatus) [[unlikely]]
+    return request.size == Request::Size::kInBytes
+               ? Payload::received(request.bytes, request.peer)
+               : Payload{format::kReceives, request.wildcard ? format::kMergedPeers : request.peer};
   const Arrival arrived = arrival(status);
   if (arrived.cancelled) [[unlikely]]
     return Payload::of(0);

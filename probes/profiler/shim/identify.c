@@ -7,5 +7,7 @@
 int main(void) {
   static struct MpiIdentity mpi;
   identify_mpi(PMPI_Get_library_version, &mpi);
-  return printf("%s;%s\n", mpi.name, mpi.library) < 0;
+  Dl_info library;
+  dladdr((void*)PMPI_Init, &library);
+  return printf("%s;%s\n", mpi.name, library.dli_fname) < 0;
 }
