@@ -29,6 +29,8 @@ def under(tool: str, ipm: Path | None, *program: Word) -> tuple[Finished, float]
 def measure(tool: str, ipm: Path | None) -> dict[str, float]:
     calls, _ = under(tool, ipm, "./call_cost")
     figures = {f"{name}, ns a call": float(ns) for name, ns in re.findall(r"call (\S+) (\S+)", calls.output)}
+    if tool != "IPM":  # which does not see it
+        figures["Fortran poll, ns in all"] = float(under(tool, ipm, "./fortran_cost")[0].output)
     melt, figures["LAMMPS melt, peak MiB"] = under(tool, ipm, "lmp", "-in", MELT, "-log", "none")
     figures["LAMMPS melt, whole command, ms"] = 1e3 * melt.seconds
     Path("hpccoutf.txt").unlink(missing_ok=True)
@@ -47,6 +49,7 @@ def main() -> None:
     seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         run("mpicc.openmpi", "-O2", "-g", ROOT / "benchmarks/call_cost.c", "-o", "call_cost")
+        run("mpifort.openmpi", "-O2", "-g", ROOT / "benchmarks/call_cost.f90", "-o", "fortran_cost")
         Path("hpccinf.txt").write_text(re.sub(r"2( +Ps)", r"1\1", HPCC_INPUT.read_text()))
         for _ in range(options.rounds):
             for tool in tools:
@@ -54,7 +57,10 @@ def main() -> None:
                     seen[name][tool].append(value)
     print_table(
         ["Median", *tools],
-        ([name, *(f"{median(by[tool]):.1f}" for tool in tools)] for name, by in seen.items()),
+        (
+            [name, *(f"{median(by[tool]):.1f}" if by[tool] else "" for tool in tools)]
+            for name, by in seen.items()
+        ),
     )
     if options.ipm:
         ratios = [median(by["Perfloom"]) / median(by["IPM"]) for name, by in seen.items() if "a call" in name]

@@ -153,11 +153,12 @@ struct Module {
 
 struct Thread {
   static constexpr RecordKind kKind = RecordKind::kThread;
+  static constexpr std::uint64_t kHasSite = 1 << 15;
   RecordHead head;
-  std::uint64_t current;    // 0 outside MPI; from the low end: call 16 bits, Group 16, peer + 1 in 32
-  std::uint64_t last_tick;  // when it last entered or left MPI
-  std::uint64_t mpi_ticks;
-  std::uint64_t current_site;  // the return address of its last call
+  std::uint64_t current;  // 0 outside MPI; from the low end: call 15 bits, kHasSite, Group 16, peer + 1 in 32
+  std::uint64_t last_tick;     // when it last entered or left MPI
+  std::uint64_t mpi_ticks;     // only under kConcurrentThreads
+  std::uint64_t current_site;  // a return address
 };
 
 // Region 0 is the whole run and has no record. Each thread has its own ids. Text: the name.

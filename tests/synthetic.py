@@ -1,5 +1,6 @@
 """Writes spools from docs/profile-format.md alone, for runs that one small machine cannot make."""
 
+import math
 import struct
 from pathlib import Path
 
@@ -51,15 +52,19 @@ def write_rank(spool, rank, ranks, wall, records, host="node", program="app", me
     Path(spool, f"rank-{rank}").write_bytes(header + body)
 
 
-def write_stencil(spool, side):
-    """side**3 ranks with 26 neighbours each, 32 to a host; rank 5 is the busiest."""
-    ranks = side**3
+def write_stencil(spool, *sides):
+    """A grid of ranks with 26 neighbours each, 32 to a host; rank 5 is the busiest."""
+    ranks = math.prod(sides)
+    strides = (1, sides[0], sides[0] * sides[1])
     steps = [(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1) if x or y or z]
     for rank in range(ranks):
         records = [entry("MPI_Waitall", 100, 0.1 if rank == 5 else 2 + rank % 7 / 5)]
         records.append(entry("MPI_Allreduce", 100, 0.5, size=8))
         for step in steps:
-            peer = sum((rank // side**axis + move) % side * side**axis for axis, move in enumerate(step))
+            peer = sum(
+                (rank // stride + move) % side * stride
+                for move, side, stride in zip(step, sides, strides, strict=True)
+            )
             size = 8 * 64 ** step.count(0)
             records += [
                 entry(call, 100, 0.001 + size * 1e-6, peer, size) for call in ("MPI_Send", "MPI_Recv")

@@ -69,7 +69,7 @@ def test_a_real_run(openmpi, show):
 
 
 def test_many_ranks_sort_filter_and_expand(show):
-    page = show(write_stencil("big.spool", 11))
+    page = show(write_stencil("big.spool", 11, 11, 11))
     assert_every_chart_draws(page, 7)
     assert "blocks of 6" in page.inner_text("#topology .chart")
     assert column(page, "ranks", 1)[0] == "5"

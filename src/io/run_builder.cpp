@@ -284,9 +284,10 @@ void RunBuilder::add_last_call(const RankRecords& rank) {
   Ranks& ranks = run_.mpi.ranks;
   const std::size_t row = ranks.size() - 1;
   const auto peer = static_cast<std::int64_t>(stuck->current >> 32) - 1;
-  ranks.last_call.set(row, call_id(static_cast<std::uint16_t>(stuck->current)));
+  ranks.last_call.set(row, call_id(stuck->current % format::Thread::kHasSite));
   if (peer >= 0 && peer < run_.ranks) ranks.last_peer.set(row, static_cast<Rank>(peer));
-  if (sites_.is_known(stuck->current_site)) ranks.last_site.set(row, sites_.site(stuck->current_site));
+  if ((stuck->current & format::Thread::kHasSite) != 0 && sites_.is_known(stuck->current_site))
+    ranks.last_site.set(row, sites_.site(stuck->current_site));
   if (const auto id = communicators_.find(static_cast<std::uint16_t>(stuck->current >> 16)))
     ranks.last_communicator.set(row, *id);
 

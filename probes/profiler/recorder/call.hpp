@@ -12,6 +12,12 @@
 
 namespace perfloom::probe {
 
+// The frequent calls that no job hangs in. Each store that they are spared shows in their cost.
+constexpr bool returns_at_once(CallId id) {
+  return id == CallId::Isend || id == CallId::Irecv || id == CallId::Iprobe || id == CallId::Test ||
+         id == CallId::Testany || id == CallId::Testall || id == CallId::Testsome || id == CallId::Start;
+}
+
 class Call {
  public:
   Call(CallId id, Function next, ThreadRecorder& thread) : id(id), thread(thread), next_(next) {}
@@ -22,25 +28,27 @@ class Call {
   template <class... Arguments>
   PERFLOOM_INLINE bool operator()(Arguments... arguments) {
     mark_wrapper_frame();
-    thread.activity->current = static_cast<std::uint64_t>(id) | partner_;
-    thread.activity->current_site = reinterpret_cast<std::uintptr_t>(perfloom_thread.site);
+    const bool may_hang = !returns_at_once(id);
+    thread.activity->current =
+        static_cast<std::uint64_t>(id) | (may_hang ? partner_ | format::Thread::kHasSite : 0);
+    if (may_hang) thread.activity->current_site = reinterpret_cast<std::uintptr_t>(perfloom_thread.site);
     const std::uint64_t start = now();
-    thread.activity->last_tick = start;
+    if (may_hang) thread.activity->last_tick = start;
     result = reinterpret_cast<int (*)(Arguments...)>(next_)(arguments...);
     const std::uint64_t end = now();
     ticks = std::max(end, start) - start;
     format::Thread& activity = *thread.activity;
     activity.current = 0;
     activity.last_tick = end;
-    paused_ = paused_bits.load(std::memory_order_relaxed);
-    activity.mpi_ticks += paused_ == 0 ? ticks : 0;
+    if (mpi.concurrent) [[unlikely]]
+      activity.mpi_ticks += paused_bits == 0 ? ticks : 0;
     perfloom_thread.wrapper_frame = 0;
     return result == MPI_SUCCESS;
   }
 
   [[nodiscard]] PERFLOOM_INLINE std::uint64_t where() const {
     return (reinterpret_cast<std::uintptr_t>(perfloom_thread.site) & format::kAddressMask) |
-           thread.regions.key_bits() | paused_;
+           thread.regions.key_bits() | paused_bits.load(std::memory_order_relaxed);
   }
 
   // For a job that hangs or dies in the call to come. Returns the peer's rank in the world.
@@ -87,7 +95,6 @@ class Call {
 
   Function next_;
   std::uint64_t partner_ = 0;
-  std::uint64_t paused_ = 0;
 };
 
 // The rule for calls of which only the time is kept.

@@ -12,7 +12,11 @@ PERFLOOM_INLINE Payload outgoing(const Call& call, Count count, MPI_Datatype typ
   return Payload::sent(call.bytes(count, type), call.world_rank(comm, dest));
 }
 
-PERFLOOM_INLINE Payload incoming(const Call& call, int source, MPI_Comm comm, const MPI_Status& status) {
+// `named` is the source's rank in the world, if it has one.
+PERFLOOM_INLINE Payload incoming(const Call& call, std::int32_t named, int source, MPI_Comm comm,
+                                 const MPI_Status& status) {
+  if (named >= 0) [[likely]]
+    return Payload::received(arrival(status).bytes, named);
   if (source == MPI_PROC_NULL) return Payload::of(0);
   return Payload::received(arrival(status).bytes, call.world_rank(comm, status.MPI_SOURCE));
 }
@@ -31,10 +35,10 @@ struct Recv {
   PERFLOOM_INLINE static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int source,
                                  int tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
-    call.waits_for(comm, source);
+    const std::int32_t named = call.waits_for(comm, source);
     if (!call(buffer, count, type, source, tag, comm, status.get())) [[unlikely]]
       return call.record_failure();
-    return call.record(incoming(call, source, comm, *status));
+    return call.record(incoming(call, named, source, comm, *status));
   }
 };
 
@@ -59,13 +63,13 @@ struct Sendrecv {
                                  int out_tag, void* in, Count capacity, MPI_Datatype in_type, int source,
                                  int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
-    call.waits_for(comm, source);
+    const std::int32_t named = call.waits_for(comm, source);
     if (!call(out, count, type, dest, out_tag, in, capacity, in_type, source, in_tag, comm, status.get()))
         [[unlikely]] {
       return call.record_failure();
     }
     return record_exchange(call, outgoing(call, count, type, dest, comm),
-                           incoming(call, source, comm, *status));
+                           incoming(call, named, source, comm, *status));
   }
 };
 
@@ -73,12 +77,12 @@ struct SendrecvReplace {
   PERFLOOM_INLINE static int run(Call& call, void* buffer, Count count, MPI_Datatype type, int dest,
                                  int out_tag, int source, int in_tag, MPI_Comm comm, MPI_Status* given) {
     const StatusOrSpare status(given);
-    call.waits_for(comm, source);
+    const std::int32_t named = call.waits_for(comm, source);
     if (!call(buffer, count, type, dest, out_tag, source, in_tag, comm, status.get())) [[unlikely]] {
       return call.record_failure();
     }
     return record_exchange(call, outgoing(call, count, type, dest, comm),
-                           incoming(call, source, comm, *status));
+                           incoming(call, named, source, comm, *status));
   }
 };
 

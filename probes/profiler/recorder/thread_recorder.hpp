@@ -61,7 +61,7 @@ class ThreadRecorder {
   [[gnu::always_inline]] format::Entry& find(CallId call, std::uint64_t where, const Payload& payload) {
     return entries_[format::EntryKey::of(
         static_cast<std::uint16_t>(call), payload.flags, payload.peer, where,
-        (payload.bytes & format::kSizeMask) | std::uint64_t{payload.group} << format::kGroupShift)];
+        payload.bytes | std::uint64_t{payload.group} << format::kGroupShift)];
   }
 
   format::Thread* activity = nullptr;
