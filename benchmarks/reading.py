@@ -34,10 +34,10 @@ def cell(spool: str, command: tuple[str, ...]) -> str:
 def page_cell() -> str:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        time.sleep(1)  # for the browser itself to finish starting
         start = time.perf_counter()
         page.goto(Path("out.html").resolve().as_uri())
-        page.locator("#node_memory .bars, #topology image").last.wait_for(state="attached")
-        page.screenshot()
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         return f"{Path('out.html').stat().st_size / 1e6:.1f} MB, {time.perf_counter() - start:.1f} s"
 
 

@@ -299,6 +299,7 @@ function setUpTable(box) {
     expanded = !expanded;
     refresh();
   });
+  box.classList.add("ready");
   box.prepend(filter);
   box.append(more);
   refresh();

@@ -130,7 +130,8 @@ void render_html(const Document& document, std::ostream& out) {
          "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; script-src 'unsafe-inline'; "
          "style-src 'unsafe-inline'; img-src data: blob:\"><link rel=icon href=data:,>"
       << "<title>" << escaped(document.title) << " · Perfloom</title><style>" << perfloom_report_css
-      << "</style></head><body>\n<nav><b>Perfloom</b><a href=#summary>Summary</a>";
+      << "</style><noscript><style>tr{display:table-row!important}</style></noscript></"
+         "head><body>\n<nav><b>Perfloom</b><a href=#summary>Summary</a>";
   bool has_charts = false;
   for (const Section& section : document.sections) {
     out << fmt::format("<a href=#{}>{}</a>", section.key, escaped(section.title));
