@@ -44,6 +44,12 @@ def test_ipm_regions_are_suggested_and_then_taken(mpi):
     assert Counter(row["region"] for row in table("calls")) == {"outer/a<b&c": 2, "outer": 1, "": 1}
 
 
+def test_a_pause_is_left_out_of_another_threads_call(mpi):
+    record(*control(mpi, 2, "listener"))  # with one rank, MPICH never delivers the message
+    receive = table("calls", "--where", "call = MPI_Recv")[0]
+    assert 0.19 < float(receive["seconds"]) <= float(table("ranks")[0]["wall_seconds"]) < 1
+
+
 def test_fortran_regions(mpi):
     command = [*mpi.launcher(1), mpi.build("regions.F90", "-fallow-argument-mismatch")]
     run(*command)

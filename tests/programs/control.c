@@ -72,12 +72,33 @@ static void hang(int is_circle) {
   pause();
 }
 
+static void* receive(void* buffer) {
+  MPI_Recv(buffer, 1, MPI_INT, me, 0, WORLD, MPI_STATUS_IGNORE);
+  return NULL;
+}
+
+static void pauses_during_a_call(void) {
+  pthread_t thread;
+  MPI_Pcontrol(0);
+  pthread_create(&thread, NULL, receive, data);
+  sleep(1);
+  MPI_Pcontrol(1);
+  usleep(200000);
+  MPI_Pcontrol(0);
+  sleep(1);
+  MPI_Pcontrol(1);
+  MPI_Send(data + 1, 1, MPI_INT, me, 0, WORLD);
+  pthread_join(thread, NULL);
+}
+
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int level = strcmp(argv[1], "listener") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, level, &level);
   MPI_Comm_rank(WORLD, &me);
   if (strcmp(argv[1], "pauses") == 0) pauses();
   if (strcmp(argv[1], "ipm") == 0) ipm_regions();
   if (strcmp(argv[1], "faults") == 0) faults();
   if (strcmp(argv[1], "hang") == 0) hang(argc > 2);
+  if (strcmp(argv[1], "listener") == 0) pauses_during_a_call();
   return MPI_Finalize();
 }

@@ -40,8 +40,10 @@ class Call {
     format::Thread& activity = *thread.activity;
     activity.current = 0;
     activity.last_tick = end;
-    if (mpi.concurrent) [[unlikely]]
-      activity.mpi_ticks += paused_bits == 0 ? ticks : 0;
+    if (mpi.concurrent) [[unlikely]] {
+      if (start < measured_since.load(std::memory_order_relaxed)) ticks = ticks_outside_pauses(start, end);
+      activity.mpi_ticks += ticks;
+    }
     perfloom_thread.wrapper_frame = 0;
     return result == MPI_SUCCESS;
   }

@@ -17,13 +17,25 @@ using Name = std::array<char, 257>;
 Lock lock;
 bool takes_ipm_regions = false;
 
+struct Pause {
+  std::uint64_t start;
+  std::uint64_t end;
+};
+std::array<Pause, 4096> recent_pauses;
+std::size_t pause_count = 0;
+
 void set_paused(bool pauses) {
   const Guard guard(lock);
   format::RankHeader& header = image.header();
   if (pauses == (header.paused_since != 0)) return;
   paused_bits = pauses ? std::uint64_t{kPausedRegion} << format::kRegionShift : 0;
-  if (!pauses) header.paused_ticks += now() - header.paused_since;
-  header.paused_since = pauses ? now() : 0;
+  const std::uint64_t tick = now();
+  if (!pauses) {
+    header.paused_ticks += tick - header.paused_since;
+    recent_pauses[pause_count++ % recent_pauses.size()] = {header.paused_since, tick};
+  }
+  header.paused_since = pauses ? tick : 0;
+  measured_since = pauses ? UINT64_MAX : tick;
   count_cpu_time(!pauses);
   count_events(!pauses);
 }
@@ -57,6 +69,18 @@ void mark_ipm_region(Regions& regions, int level, const Name& name) {
 }
 
 }  // namespace
+
+std::uint64_t ticks_outside_pauses(std::uint64_t start, std::uint64_t end) {
+  if (paused_bits != 0 || end <= start) return 0;
+  const Guard guard(lock);
+  std::uint64_t ticks = end - start;
+  for (std::size_t age = 1; age <= std::min(pause_count, recent_pauses.size()); ++age) {
+    const Pause& pause = recent_pauses[(pause_count - age) % recent_pauses.size()];
+    if (pause.end <= start) break;
+    if (pause.start < end) ticks -= std::min(ticks, std::min(pause.end, end) - std::max(pause.start, start));
+  }
+  return ticks;
+}
 
 void start_measuring() {
   const std::string_view setting = format::read_setting(format::setting::kIpmRegions);
