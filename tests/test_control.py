@@ -50,6 +50,13 @@ def test_a_pause_is_left_out_of_another_threads_call(mpi):
     assert 0.19 < float(receive["seconds"]) <= float(table("ranks")[0]["wall_seconds"]) < 1
 
 
+def test_a_forked_child_leaves_the_profile_alone(mpi):
+    record(*control(mpi, 1, "fork"))
+    whole, parent = table("regions")
+    assert parent["path"] == "parent"
+    assert 0.19 < float(parent["seconds"]) <= float(whole["seconds"])
+
+
 def test_fortran_regions(mpi):
     command = [*mpi.launcher(1), mpi.build("regions.F90", "-fallow-argument-mismatch")]
     run(*command)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -91,6 +92,20 @@ static void pauses_during_a_call(void) {
   pthread_join(thread, NULL);
 }
 
+static void marks_in_a_child(void) {
+  perfloom_region_begin("parent");
+  if (fork() == 0) {
+    perfloom_region_begin("child");
+    perfloom_region_end();
+    perfloom_region_end();
+    MPI_Pcontrol(0);
+    _exit(0);
+  }
+  wait(NULL);
+  usleep(200000);
+  perfloom_region_end();
+}
+
 int main(int argc, char** argv) {
   int level = strcmp(argv[1], "listener") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
   MPI_Init_thread(&argc, &argv, level, &level);
@@ -100,5 +115,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "faults") == 0) faults();
   if (strcmp(argv[1], "hang") == 0) hang(argc > 2);
   if (strcmp(argv[1], "listener") == 0) pauses_during_a_call();
+  if (strcmp(argv[1], "fork") == 0) marks_in_a_child();
   return MPI_Finalize();
 }

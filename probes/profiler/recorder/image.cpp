@@ -86,6 +86,11 @@ void Image::give_up(int cause) {
        file_.c_str(), std::strerror(cause));
 }
 
+void Image::disown() {
+  recording_ = false;
+  if (mapped_) map_private(memory_);
+}
+
 bool Image::close() {
   const Guard guard(lock_);
   recording_ = false;

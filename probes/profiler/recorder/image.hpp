@@ -19,6 +19,9 @@ class Image {
   // Flushes the file and lets go of it. Records stay writable, but no longer reach it.
   bool close();
 
+  // In a forked child, whose writes would otherwise reach the parent's file.
+  void disown();
+
   // Marks the counts as partial and says why, once. Later calls pass through unrecorded.
   void give_up(int cause);
 

@@ -1,6 +1,7 @@
 #include "profiler/recorder/session.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -92,6 +93,11 @@ void report_if_asked(const Path& profile) {
   posix_spawn_file_actions_destroy(&to_stderr);
 }
 
+void leave_to_parent() {
+  made_spool = false;
+  if (std::exchange(is_open, false)) image.disown();
+}
+
 }  // namespace
 
 bool open_session(std::string_view mpi_version, std::string_view call_names) {
@@ -106,6 +112,7 @@ bool open_session(std::string_view mpi_version, std::string_view call_names) {
     }
     return false;
   }
+  pthread_atfork(nullptr, nullptr, leave_to_parent);
   image.add_fact(format::fact::kCalls, call_names);
   image.add_fact(format::fact::kMpi, mpi_version);
   record_process_start();
