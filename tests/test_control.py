@@ -57,6 +57,11 @@ def test_a_forked_child_leaves_the_profile_alone(mpi):
     assert 0.19 < float(parent["seconds"]) <= float(whole["seconds"])
 
 
+def test_ipm_regions_past_the_limit_still_end(mpich):
+    record_with(["--ipm-regions"], control(mpich, 1, "steps"))
+    assert [(row["call"], row["region"]) for row in table("calls")] == [("MPI_Barrier", "")]
+
+
 def test_fortran_regions(mpi):
     command = [*mpi.launcher(1), mpi.build("regions.F90", "-fallow-argument-mismatch")]
     run(*command)

@@ -106,6 +106,18 @@ static void marks_in_a_child(void) {
   perfloom_region_end();
 }
 
+static void too_many_ipm_regions(void) {
+  MPI_Pcontrol(1, "loop");
+  for (int step = 0; step < 4100; ++step) {
+    char name[32];
+    snprintf(name, sizeof name, "step %d", step);
+    MPI_Pcontrol(1, name);
+    MPI_Pcontrol(-1, name);
+  }
+  MPI_Pcontrol(-1, "loop");
+  MPI_Barrier(WORLD);
+}
+
 int main(int argc, char** argv) {
   int level = strcmp(argv[1], "listener") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
   MPI_Init_thread(&argc, &argv, level, &level);
@@ -116,5 +128,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "hang") == 0) hang(argc > 2);
   if (strcmp(argv[1], "listener") == 0) pauses_during_a_call();
   if (strcmp(argv[1], "fork") == 0) marks_in_a_child();
+  if (strcmp(argv[1], "steps") == 0) too_many_ipm_regions();
   return MPI_Finalize();
 }

@@ -65,7 +65,7 @@ Name read_name(const char* text, std::size_t length) {
 void mark_ipm_region(Regions& regions, int level, const Name& name) {
   const bool has_name = name[0] != '\0';
   if (level == 1 && has_name) regions.begin(name.data());
-  if (level == -1 && (!has_name || regions.current_name() == name.data())) regions.end();
+  if (level == -1 && (!has_name || regions.may_be_in(name.data()))) regions.end();
 }
 
 }  // namespace

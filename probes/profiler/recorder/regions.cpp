@@ -64,8 +64,8 @@ void Regions::end() {
   }
 }
 
-std::string_view Regions::current_name() const {
-  return current_ == &root_ ? "" : name_of(*current_->record);
+bool Regions::may_be_in(std::string_view name) const {
+  return dropped_depth_ > 0 || (current_ != &root_ && name_of(*current_->record) == name);
 }
 
 void Regions::end_all() {

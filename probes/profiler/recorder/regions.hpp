@@ -18,8 +18,8 @@ class Regions {
   void end();  // ignored when no region is open
   void end_all();
 
-  // Empty outside all regions.
-  [[nodiscard]] std::string_view current_name() const;
+  // The names of regions past the cap are not kept, so there any name will do.
+  [[nodiscard]] bool may_be_in(std::string_view name) const;
 
   // The current region's part of EntryKey::where.
   [[nodiscard]] std::uint64_t key_bits() const { return key_bits_; }
