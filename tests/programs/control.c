@@ -66,6 +66,9 @@ static void hang(int is_circle) {
   MPI_Comm pair;
   MPI_Comm_split(WORLD, me == 1, -me, &pair);
   MPI_Barrier(pair);
+  MPI_Irecv(data + 1, 1, MPI_INT, 0, 1, WORLD, &request); /* given up, so nobody waits for it */
+  MPI_Cancel(&request);
+  MPI_Request_free(&request);
   if (me == 0) MPI_Irecv(data, 1, MPI_INT, 1, 0, WORLD, &request);
   if (me == 1) MPI_Issend(data, 1, MPI_INT, 2, 0, WORLD, &request);
   if (me < 2) MPI_Wait(&request, MPI_STATUS_IGNORE);

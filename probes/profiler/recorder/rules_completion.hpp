@@ -98,7 +98,6 @@ struct RequestGetStatus {
   }
 };
 
-// A receive that is freed while under way stays counted as posted: its size is never known.
 struct RequestFree {
   static int run(Call& call, MPI_Request* handle) {
     RequestSnapshot before(call.thread, 1, handle);

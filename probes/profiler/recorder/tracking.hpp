@@ -98,6 +98,18 @@ PERFLOOM_INLINE void settle(ThreadRecorder& thread, Request& request, const MPI_
   if (request->kind == Request::Kind::kReceive) forget(thread, requests, request);
 }
 
+// A receive that was freed or has failed keeps its call, without a size, and is no longer waited for.
+[[gnu::noinline]] inline void abandon(ThreadRecorder& thread, Request* request) {
+  if (request->posted) {
+    if (request->is_call)
+      thread.count(request->call, request->where, Payload::with(request->peer), request->ticks);
+    format::Entry& posted = thread.posted_entry(*request);
+    --posted.count;
+    posted.total_ticks -= request->ticks;
+  }
+  forget(thread, requests, request);
+}
+
 // Remembers the requests given to a call that may overwrite their handles.
 class RequestSnapshot {
  public:
@@ -143,7 +155,7 @@ class RequestSnapshot {
   PERFLOOM_INLINE void drop_freed() {
     for (int i = 0; i < count_; ++i) {
       Request* request = handles_[i] == mpi.null_request ? take(i) : nullptr;
-      if (request != nullptr) forget(thread_, requests, request);
+      if (request != nullptr) abandon(thread_, request);
     }
   }
 
