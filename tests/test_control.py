@@ -62,6 +62,11 @@ def test_ipm_regions_past_the_limit_still_end(mpich):
     assert [(row["call"], row["region"]) for row in table("calls")] == [("MPI_Barrier", "")]
 
 
+def test_a_counter_whose_descriptor_the_program_reuses_is_empty(mpich):
+    assert record_with(["--counters", "page-faults"], control(mpich, 1, "descriptor")).stdout == "0\n"
+    assert table("ranks")[0]["page-faults"] == ""
+
+
 def test_fortran_regions(mpi):
     command = [*mpi.launcher(1), mpi.build("regions.F90", "-fallow-argument-mismatch")]
     run(*command)

@@ -1,4 +1,5 @@
 /* Pauses, IPM's regions, counters and hangs, chosen by the first argument. */
+#include <fcntl.h>
 #include <mpi.h>
 #include <perfloom.h>
 #include <pthread.h>
@@ -121,6 +122,21 @@ static void too_many_ipm_regions(void) {
   MPI_Barrier(WORLD);
 }
 
+/* Prints how far the file has been read at the end, or -1 if it was closed. */
+static int reuse_a_counters_descriptor(const char* path) {
+  const int file = open(path, O_RDONLY);
+  int reused = file;
+  for (int descriptor = 0; descriptor < 1024; ++descriptor) {
+    char link[32];
+    char target[64] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (readlink(link, target, sizeof target - 1) > 0 && strstr(target, "perf_event"))
+      reused = dup2(file, descriptor);
+  }
+  MPI_Finalize();
+  return printf("%ld\n", (long)lseek(reused, 0, SEEK_CUR)) < 0;
+}
+
 int main(int argc, char** argv) {
   int level = strcmp(argv[1], "listener") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
   MPI_Init_thread(&argc, &argv, level, &level);
@@ -132,5 +148,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "listener") == 0) pauses_during_a_call();
   if (strcmp(argv[1], "fork") == 0) marks_in_a_child();
   if (strcmp(argv[1], "steps") == 0) too_many_ipm_regions();
+  if (strcmp(argv[1], "descriptor") == 0) return reuse_a_counters_descriptor(argv[0]);
   return MPI_Finalize();
 }

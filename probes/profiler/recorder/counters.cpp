@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "format/environment.hpp"
@@ -29,6 +30,7 @@ struct Event {
   int descriptor;  // -1 for PAPI's
   PapiEvent papi;
   bool has_failed;
+  std::uint64_t kernel_id = 0;
 };
 
 std::array<char, 2048> names;
@@ -43,6 +45,13 @@ void note_missing(const char* name, const char* reason) {
   image.add(format::Fact{}, {format::fact::kMissingCounterPrefix, name, Image::kSeparator, reason});
 }
 
+// The program may have closed the descriptor, and been given its number for a file of its own.
+bool owns_descriptor(const Event& event) {
+  std::uint64_t id = 0;
+  return event.descriptor >= 0 && ioctl(event.descriptor, PERF_EVENT_IOC_ID, &id) == 0 &&
+         id == event.kernel_id;
+}
+
 // Returns why not, or null. Threads that start later are counted too.
 const char* open_kernel_event(const KernelEvent& wanted, Event& event) {
   perf_event_attr attributes{};
@@ -53,7 +62,8 @@ const char* open_kernel_event(const KernelEvent& wanted, Event& event) {
   attributes.inherit = attributes.exclude_kernel = attributes.exclude_hv = 1;
   event.descriptor =
       static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
-  if (event.descriptor >= 0) return nullptr;
+  if (event.descriptor >= 0 && ioctl(event.descriptor, PERF_EVENT_IOC_ID, &event.kernel_id) == 0)
+    return nullptr;
   return errno == EACCES || errno == EPERM ? "the system does not allow it (perf_event_paranoid)"
                                            : "this machine does not have it";
 }
@@ -75,7 +85,8 @@ bool read_event(const Event& event, std::int64_t& value) {
   struct {
     std::int64_t value, enabled, running;
   } reading{};
-  const bool is_read = read(event.descriptor, &reading, sizeof reading) == sizeof reading;
+  const bool is_read =
+      owns_descriptor(event) && read(event.descriptor, &reading, sizeof reading) == sizeof reading;
   value = reading.value;
   return is_read && reading.running >= reading.enabled - reading.enabled / 100;
 }
@@ -128,7 +139,7 @@ void count_events(bool counts) {
 void stop_counters() {
   for (std::size_t index = 0; index < event_count; ++index) {
     image.add(format::Counter{{}, 0, counted[index]}, {events[index].name});
-    if (events[index].descriptor >= 0) ::close(events[index].descriptor);
+    if (owns_descriptor(events[index])) ::close(events[index].descriptor);
   }
   stop_papi();
   event_count = 0;
