@@ -45,9 +45,8 @@ def task(rank, is_full=True):
 
 
 def write_log(*tasks):
-    Path("log.xml").write_text(
-        f'<?xml version="1.0" encoding="iso-8859-1"?>\n<ipm_job_profile>\n{"".join(tasks)}</ipm_job_profile>\n'
-    )
+    declaration = '<?xml version="1.0" encoding="iso-8859-1"?>'
+    Path("log.xml").write_text(f"{declaration}\n<ipm_job_profile>\n{''.join(tasks)}</ipm_job_profile>\n")
     return "log.xml"
 
 
@@ -74,6 +73,7 @@ def test_a_log_gives_what_it_knows_and_no_more():
     ]
     summary = report("log.xml")
     assert any("For 1 of its 2 ranks" in warning for warning in summary["warnings"])
+    assert summary["sections"]["load_balance"]["tables"]["memory"]["rows"][0]["total"] is None
     flops, cycles = summary["sections"]["counters"]["tables"]["rates"]["rows"]
     assert (flops["min"], flops["max"], flops["max_rank"], flops["total"]) == (2, 4, 1, 6)
     assert (cycles["mean"], cycles["total"]) == (1.5, None)

@@ -10,6 +10,7 @@ std::optional<Spread> spread(const Ranks& ranks, const RankMetric& metric) {
   double known = 0;
   for (std::size_t row = 0; row < ranks.size(); ++row) {
     const std::optional<double> value = metric(row);
+    result.has_all_ranks &= value.has_value();
     if (!value) continue;
     if (known == 0 || *value < result.min)
       std::tie(result.min, result.min_rank) = std::pair(*value, ranks.rank[row]);

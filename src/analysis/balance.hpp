@@ -17,6 +17,7 @@ struct Spread {
   double max = 0;
   Rank min_rank = 0;
   Rank max_rank = 0;
+  bool has_all_ranks = true;
 };
 
 // Over the ranks that have the figure; empty if none has.

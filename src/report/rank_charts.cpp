@@ -57,8 +57,8 @@ DataTable spread_table(const Ranks& ranks, const char* key, const char* title, U
                    {"total", "Total", unit, false}}};
   for (const NamedMetric& metric : metrics) {
     if (const auto found = spread(ranks, metric.value)) {
-      table.rows.push_back(
-          {metric.name, found->mean, found->min, found->min_rank, found->max, found->max_rank, found->total});
+      table.rows.push_back({metric.name, found->mean, found->min, found->min_rank, found->max,
+                            found->max_rank, found->has_all_ranks ? Value(found->total) : Value()});
     }
   }
   table.total_rows = table.summary_rows = table.rows.size();

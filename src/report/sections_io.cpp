@@ -6,7 +6,7 @@
 namespace perfloom {
 
 Section io_section(const RunContext& context) {
-  Section section{"io", "MPI-IO", "The program made no MPI-IO call."};
+  Section section{"io", "MPI-IO", "No MPI-IO call was recorded."};
   const MpiProfile& mpi = context.mpi;
   std::vector<const CallGroup*> groups;
   for (const CallGroup& group : context.by_site) {
