@@ -109,3 +109,9 @@ def test_a_written_log_is_valid_and_reads_back(openmpi):
         tuple(map(str, pair + totals)) for pair, totals in traffic().items()
     )
     assert "its own input" in perfloom("report", "log.xml", "-o", "log.xml", status=2).stderr
+
+
+def test_a_killed_run_stays_incomplete_as_a_log(openmpi):
+    record(*openmpi.scenario(2, "stuck", 9), status=None)
+    perfloom("report", PROFILE, "-o", "log.xml")
+    assert (report("log.xml")["complete"], report("log.xml")["load_balance"]) == (False, None)

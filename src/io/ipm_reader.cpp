@@ -173,6 +173,8 @@ class Parser {
       task.system_seconds = number("stime");
       task.gibibytes = number("gbyte");
       task.openmp_threads = number("omp_num_threads");
+    } else if (name == "internal") {
+      task.is_finished = whole("incomplete", 0) == 0;  // Perfloom's own attribute
     } else if (name == "switch") {
       task.sent_bytes = number("bytes_tx").value_or(0);
       task.received_bytes = number("bytes_rx").value_or(0);

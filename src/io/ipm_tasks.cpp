@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 #include "io/traffic_builder.hpp"
@@ -86,7 +87,7 @@ class TaskAdder {
     ranks.system_seconds.push_back(task.system_seconds);
     ranks.max_rss_bytes.push_back(has_own_memory ? whole(task.gibibytes.value_or(0) * 0x1p30) : std::nullopt);
     ranks.openmp_threads.push_back(whole(task.openmp_threads));
-    ranks.finished.push_back(true);
+    ranks.finished.push_back(task.is_finished);
     if (mpi_.hosts.size() > hosts && task.sent_bytes + task.received_bytes > 0)
       mpi_.interfaces.push_back(
           {ranks.host.back(), "switch", std::llround(task.sent_bytes), std::llround(task.received_bytes)});
@@ -251,7 +252,7 @@ void add_ipm_tasks(std::deque<IpmTask> tasks, Run& run) {
       tasks.size() > 1 && run.ranks <= kMostRanksWithOneMemory && tasks.front().gibibytes > 0.0 &&
       std::all_of(tasks.begin(), tasks.end(),
                   [&](const IpmTask& task) { return task.gibibytes == tasks.front().gibibytes; });
-  run.complete = std::ssize(tasks) == run.ranks;
+  run.complete = std::count_if(tasks.begin(), tasks.end(), std::mem_fn(&IpmTask::is_finished)) == run.ranks;
   TaskAdder adder(run);
   for (; !tasks.empty(); tasks.pop_front())
     adder.add(tasks.front(), !shares_memory || tasks.front().rank == 0);

@@ -30,6 +30,7 @@ struct IpmTask {
   };
 
   Rank rank = 0;
+  bool is_finished = true;
   std::string host;
   std::optional<double> wall_seconds, user_seconds, system_seconds, mpi_seconds, gibibytes, openmp_threads;
   double sent_bytes = 0;

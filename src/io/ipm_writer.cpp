@@ -144,9 +144,11 @@ class Writer {
     print("</regions>\n");
     write_hash();
     print(
-        "<internal rank=\"{}\" log_i=\"{:.6f}\" log_t=\"0\" report_delta=\"-1.0000e+00\" fname=\"{}\" "
+        "<internal rank=\"{}\" incomplete=\"{:d}\" log_i=\"{:.6f}\" log_t=\"0\" report_delta=\"-1.0000e+00\" "
+        "fname=\"{}\" "
         "logrank=\"0\" ></internal>\n</task>\n",
-        ranks.rank[row], end, escaped(std::filesystem::path(run_.path).filename().string()));
+        ranks.rank[row], !ranks.finished[row], end,
+        escaped(std::filesystem::path(run_.path).filename().string()));
   }
 
   void write_module(double mpi_seconds) {

@@ -63,7 +63,8 @@ std::string unfinished_ranks(const MpiProfile& mpi) {
     const auto& stopped = mpi.caveats.stopped_early;
     if (mpi.ranks.finished[row] || std::binary_search(stopped.begin(), stopped.end(), rank)) continue;
     const auto call = mpi.ranks.last_call[row];
-    by_place[call ? "in " + mpi.call_types[*call].name : "outside MPI"].push_back(rank);
+    const char* elsewhere = mpi.caveats.of_source.empty() ? "outside MPI" : "where the log does not tell";
+    by_place[call ? "in " + mpi.call_types[*call].name : elsewhere].push_back(rank);
   }
   std::string text;
   for (const auto& [place, ranks] : by_place)

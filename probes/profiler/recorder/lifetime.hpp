@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "profiler/recorder/communicators.hpp"
+#include "profiler/recorder/image.hpp"
 #include "profiler/recorder/lock.hpp"
 #include "profiler/recorder/session.hpp"
 #include "profiler/warn.hpp"
@@ -27,6 +28,9 @@ class Lifetime {
       take_group();
       inspect_running_mpi(session == kWorld);
       start();
+    } else if (!mpi.concurrent) {
+      mpi.concurrent = true;  // a later session may allow more threads than MPI_Init did
+      if (image.recording()) image.set_flag(format::kConcurrentThreads);
     }
     errno = saved;
   }
