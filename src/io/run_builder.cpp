@@ -93,7 +93,7 @@ void RunBuilder::add(const RankRecords& rank) {
   std::int64_t calls = 0;
   std::vector<CallRow> rows = calls_by_group(rank);
   for (const CallRow& row : rows) {
-    if (row.group != 0) add_call(header, row, run_.mpi.collectives);
+    if (communicators_.find(row.group)) add_call(header, row, run_.mpi.collectives);
   }
   for (const CallRow& row : merged(std::move(rows), false)) {
     add_call(header, row, run_.mpi.calls);
