@@ -71,7 +71,7 @@ def test_a_spoiled_copy_is_found_on_either_side():
 
 
 def test_a_launch_does_not_report_the_error_of_an_earlier_call():
-    arguments = ("--buffers", "device,virtual", "-o", "bench.json")
+    arguments = ("--filter", "self-test", "--buffers", "device,virtual", "-o", "bench.json")
     perfloom("bench", "verify", *arguments, env=EMULATOR | {"EMULATED_VIRTUAL": 0})
     assert {name.split("/")[2] for name in cases()} == {"device"}
 
