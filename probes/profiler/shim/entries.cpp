@@ -2,6 +2,7 @@
 // need no mpi.h: the shim is safe in any process, with any MPI or none.
 #include <array>
 #include <cerrno>
+#include <cstddef>
 
 #include "profiler/interface.hpp"
 #include "profiler/shim/loader.hpp"
@@ -124,12 +125,51 @@ extern "C" [[gnu::visibility("default")]] int MPI_Initialized(int* flag) {
 #define PERFLOOM_AFTER(...) __VA_OPT__(, ) __VA_ARGS__
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define PERFLOOM_C_ENTRY(symbol, call, types, parameters, arguments)                              \
-  static Slot slot_##symbol{reinterpret_cast<Function>(first_call<PERFLOOM_LIST types>),          \
-                            reinterpret_cast<Function>(first_call<PERFLOOM_LIST types>), #symbol, \
-                            CallId::call};                                                        \
-  extern "C" [[gnu::visibility("default")]] int symbol parameters {                               \
-    return enter(slot_##symbol, __builtin_return_address(0) PERFLOOM_AFTER arguments);            \
+#ifdef __x86_64__
+// The common path of enter(), by hand: the compiler copies every stack argument out and back again.
+static_assert(offsetof(ThreadContext, wrapper_frame) == 0 && offsetof(ThreadContext, slot) == 16 &&
+              offsetof(ThreadContext, site) == 24 && offsetof(ThreadContext, fortran_site) == 32 &&
+              offsetof(Slot, target) == 0);
+asm(R"(
+.macro perfloom_entry name
+  .pushsection .text
+  .globl \name
+  .type \name, @function
+  .p2align 6
+\name:
+  .cfi_startproc
+  endbr64
+  movq perfloom_thread@gottpoff(%rip), %r11
+  leaq 8(%rsp), %rax
+  cmpq %fs:(%r11), %rax
+  jb general_\name
+  leaq slot_\name(%rip), %r10
+  movq %r10, %fs:16(%r11)
+  movq %fs:32(%r11), %rax
+  testq %rax, %rax
+  cmovzq (%rsp), %rax
+  movq %rax, %fs:24(%r11)
+  jmp *(%r10)
+  .cfi_endproc
+  .size \name, . - \name
+  .popsection
+.endm
+)");
+#define PERFLOOM_EXPORT(symbol)   \
+  asm("perfloom_entry " #symbol); \
+  extern "C" [[gnu::used]] int general_##symbol
+#else
+#define PERFLOOM_EXPORT(symbol) extern "C" [[gnu::visibility("default")]] int symbol
+#endif
+
+#define PERFLOOM_C_ENTRY(symbol, call, types, parameters, arguments)                                     \
+  extern "C" {                                                                                           \
+  [[gnu::used]] Slot slot_##symbol{reinterpret_cast<Function>(first_call<PERFLOOM_LIST types>),          \
+                                   reinterpret_cast<Function>(first_call<PERFLOOM_LIST types>), #symbol, \
+                                   CallId::call};                                                        \
+  }                                                                                                      \
+  PERFLOOM_EXPORT(symbol) parameters {                                                                   \
+    return enter(slot_##symbol, __builtin_return_address(0) PERFLOOM_AFTER arguments);                   \
   }
 
 #define PERFLOOM_FORTRAN_ENTRY(symbol, call, parameters, arguments)                           \
