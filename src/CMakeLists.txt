@@ -1,8 +1,10 @@
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(EXPAT REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(TBB REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
@@ -28,50 +30,60 @@ function(perfloom_expose target scope folder)
 endfunction()
 
 function(perfloom_add_layer name)
-  list(TRANSFORM ARGN PREPEND "${name}/")
-  add_library(perfloom_${name} STATIC ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/(assets|main)\\.cpp$")
+  add_library(perfloom_${name} STATIC ${sources})
   perfloom_expose(perfloom_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/${name}")
 endfunction()
 
 add_library(perfloom_format INTERFACE)
 perfloom_expose(perfloom_format INTERFACE "${PROJECT_SOURCE_DIR}/format")
 
-perfloom_add_layer(model mpi_profile.cpp table.cpp views.cpp)
+perfloom_add_layer(model)
 target_link_libraries(perfloom_model PUBLIC fmt::fmt)
 
-perfloom_add_layer(io
-  bench_files.cpp bench_json.cpp bench_records.cpp csv_reader.cpp nvbandwidth.cpp osu.cpp
-  communicator_index.cpp csv.cpp debug_info.cpp inputs.cpp ipm_reader.cpp ipm_tasks.cpp ipm_writer.cpp
-  native.cpp output.cpp rank_records.cpp run_builder.cpp run_metadata.cpp
-  site_index.cpp spools.cpp symbol_table.cpp traffic_builder.cpp)
+perfloom_add_layer(numerics)
+target_link_libraries(perfloom_numerics PRIVATE Eigen3::Eigen TBB::tbb)
+
+perfloom_add_layer(io)
 target_link_libraries(perfloom_io
   PUBLIC perfloom_model perfloom_format
-  PRIVATE EXPAT::EXPAT nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
+  PRIVATE perfloom_numerics EXPAT::EXPAT nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
 
-perfloom_add_layer(analysis balance.cpp call_groups.cpp curves.cpp nodes.cpp regimes.cpp standstill.cpp)
-target_link_libraries(perfloom_analysis PUBLIC perfloom_model)
+perfloom_add_layer(analysis)
+target_link_libraries(perfloom_analysis PUBLIC perfloom_model perfloom_numerics)
 
-perfloom_add_layer(report
-  bench_charts.cpp bench_report.cpp
-  answer.cpp build.cpp json.cpp render_html.cpp render_text.cpp sections_calls.cpp sections_job.cpp
-  rank_charts.cpp sections_counters.cpp sections_io.cpp sections_ranks.cpp sections_standstill.cpp
-  sections_traffic.cpp units.cpp)
+perfloom_add_layer(report)
 target_link_libraries(perfloom_report PUBLIC perfloom_analysis PRIVATE nlohmann_json::nlohmann_json)
+
+# The page's script is every file of web/, between the one that all use and the one that starts them.
+set(web "${PROJECT_SOURCE_DIR}/web")
+file(GLOB scripts CONFIGURE_DEPENDS "${web}/*.js")
+file(GLOB styles CONFIGURE_DEPENDS "${web}/*.css")
+list(FILTER scripts EXCLUDE REGEX "/(common|start)\\.js$")
+list(FILTER styles EXCLUDE REGEX "/common\\.css$")
+set(js "${web}/common.js" ${scripts} "${web}/start.js")
+set(css "${web}/common.css" ${styles})
+foreach(kind js css)
+  add_custom_command(OUTPUT report.${kind} DEPENDS ${${kind}} COMMAND "${CMAKE_COMMAND}" -E cat ${${kind}} > report.${kind})
+endforeach()
 # Outside ccache, which does not see the files that the assembler embeds.
 add_library(perfloom_assets STATIC report/assets.cpp)
 set_target_properties(perfloom_assets PROPERTIES CXX_COMPILER_LAUNCHER "")
 target_link_libraries(perfloom_report PRIVATE perfloom_assets)
-set(web "${PROJECT_SOURCE_DIR}/web")
+set(joined "${CMAKE_CURRENT_BINARY_DIR}")
 set_source_files_properties(report/assets.cpp PROPERTIES
-  COMPILE_DEFINITIONS "PERFLOOM_PLOTLY_JS=\"${PERFLOOM_PLOTLY_JS}\";PERFLOOM_WEB=\"${web}\""
-  OBJECT_DEPENDS "${PERFLOOM_PLOTLY_JS};${web}/report.js;${web}/report.css")
+  COMPILE_DEFINITIONS "PERFLOOM_PLOTLY_JS=\"${PERFLOOM_PLOTLY_JS}\";PERFLOOM_WEB=\"${joined}\""
+  OBJECT_DEPENDS "${PERFLOOM_PLOTLY_JS};${joined}/report.js;${joined}/report.css")
 
-perfloom_add_layer(launch bench_program.cpp executable.cpp preload.cpp process.cpp)
+perfloom_add_layer(launch)
 target_link_libraries(perfloom_launch PUBLIC perfloom_model perfloom_format PRIVATE PkgConfig::libelf)
 
-add_executable(perfloom cli/bench.cpp cli/commands.cpp cli/main.cpp cli/record.cpp cli/report.cpp cli/table.cpp)
-perfloom_expose(perfloom PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/cli")
-target_compile_definitions(perfloom PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(perfloom PRIVATE perfloom_io perfloom_launch perfloom_report CLI11::CLI11)
+perfloom_add_layer(cli)
+target_compile_definitions(perfloom_cli PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(perfloom_cli PUBLIC perfloom_io perfloom_launch perfloom_report PRIVATE CLI11::CLI11)
+
+add_executable(perfloom cli/main.cpp)
+target_link_libraries(perfloom PRIVATE perfloom_cli)
 set_target_properties(perfloom PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 install(TARGETS perfloom RUNTIME DESTINATION bin)

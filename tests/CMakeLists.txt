@@ -2,9 +2,10 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_executable(unit-tests EXCLUDE_FROM_ALL
-  unit/cluster_test.cpp unit/halo_test.cpp unit/payload_test.cpp unit/profile_test.cpp unit/statistics_test.cpp
-  unit/table_test.cpp unit/units_test.cpp)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_tests})
+# Tests need no speed, and compile in half the time.
+target_compile_options(unit-tests PRIVATE -O0)
 target_link_libraries(unit-tests PRIVATE perfloom_bench perfloom_io perfloom_report GTest::gtest_main rapidcheck)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 

@@ -1,42 +1,9 @@
 """The HTML report in a real browser."""
 
-import os
-import shutil
 from pathlib import Path
 
-import pytest
-from harness import perfloom, record
-from playwright.sync_api import sync_playwright
+from harness import record
 from synthetic import entry, region, write_rank, write_stencil
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        program = os.environ.get("CHROMIUM") or shutil.which("chromium")  # else Playwright's own
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def show(browser):
-    """Opens a profile's report. The test fails on any console error or request."""
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
-    trouble = []
-    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error.message))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)
-    )
-
-    def open_report(profile):
-        perfloom("report", profile, "-o", "report.html")
-        # The content itself, because a sandboxed Chromium cannot read temporary folders.
-        page.set_content(Path("report.html").read_text(errors="replace"))
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
 
 
 def assert_every_chart_draws(page, figures):

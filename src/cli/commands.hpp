@@ -1,58 +1,20 @@
-// The subcommands. Only main.cpp sees the option parser, which is slow to compile.
+// The subcommands, each in a file of its name.
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
-
-#include "model/ensemble.hpp"
+#include "cli/command.hpp"
 
 namespace perfloom {
 
-struct InputOptions {
-  std::vector<std::filesystem::path> paths;
-  bool keep_going = false;
-};
-
-struct RecordOptions {
-  std::vector<std::string> command;
-  std::filesystem::path output;
-  std::string mpi;
-  std::string counters;
-  bool ipm_regions = false;
-  bool quiet = false;
-};
-
-struct ReportOptions {
-  InputOptions inputs;
-  std::filesystem::path output;
-  std::string format;
-  std::string detail = "summary";
-};
-
-struct TableOptions {
-  InputOptions inputs;
-  std::filesystem::path output;
-  std::string view;
-  std::vector<std::string> columns;
-  std::vector<std::string> conditions;
-  std::vector<std::string> sort;
-  bool per_rank = false;
-};
+void add_record(Command program, const std::vector<std::string>& after_separator);
+void add_report(Command program);
+void add_table(Command program);
+void add_compare(Command program);
+void add_replay(Command program);
+void add_model(Command program);
+void add_predict(Command program);
+void add_cluster(Command program);
 
 // The benchmark program parses the words itself.
 [[noreturn]] void run_bench(const std::vector<std::string>& words);
-[[noreturn]] void run_record(const RecordOptions& options);
-void run_report(const ReportOptions& options);
-void run_table(const TableOptions& options);
-
-// Prints each line to standard error after the program's name.
-void tell(std::string_view message);
-
-// Reads the inputs and tells of any warnings.
-Ensemble load(const InputOptions& options);
-
-// In lower case, without the dot.
-std::string extension_of(const std::filesystem::path& path);
 
 }  // namespace perfloom

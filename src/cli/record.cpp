@@ -7,8 +7,9 @@
 #include <thread>
 
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "format/environment.hpp"
-#include "io/csv_reader.hpp"
+#include "io/inputs.hpp"
 #include "io/output.hpp"
 #include "io/spools.hpp"
 #include "launch/executable.hpp"
@@ -16,12 +17,22 @@
 #include "launch/process.hpp"
 #include "model/error.hpp"
 #include "model/shell.hpp"
+#include "model/text.hpp"
 #include "report/build.hpp"
 #include "report/render.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;
 namespace {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::filesystem::path output;
+  std::string mpi;
+  std::string counters;
+  bool ipm_regions = false;
+  bool quiet = false;
+};
 
 // A file, or a folder ending in '/'.
 fs::path absolute_output(const fs::path& given) {
@@ -79,7 +90,7 @@ void finish_job(const fs::path& spool, const ProbeSettings& settings, bool is_fi
   const std::string detail = lower_case(format::read_setting("IPM_REPORT"));
   if (quiet || detail == "none") return;
   std::ostringstream summary;
-  render_text(build_report(ensemble, detail_named(detail)), summary);
+  render_text(build_report(ensemble, {detail_named(detail)}), summary);
   std::cerr << "\n" + summary.str() + "\n";
   tell(fmt::format("wrote {}. For the full report: perfloom report {} -o report.html", path,
                    shell_quoted(path)));
@@ -117,12 +128,34 @@ void tell_errors(const std::function<void()>& step) {
   exit_like(status);
 }
 
-}  // namespace
-
-void run_record(const RecordOptions& options) {
+[[noreturn]] void run_record(const RecordOptions& options) {
   tell_errors([&] { record(options); });
   abort_launcher_job(kBadInput);
   _exit(kBadInput);
+}
+
+}  // namespace
+
+void add_record(Command program, const std::vector<std::string>& after_separator) {
+  const auto options = std::make_shared<RecordOptions>();
+  Command command = program.subcommand("record", "Profile an unmodified, dynamically linked MPI program",
+                                       "  perfloom record -o run.perfloom -- mpirun -n 4 ./app ARGS\n"
+                                       "  srun -n 4 perfloom record -- ./app ARGS");
+  command.option({"-o,--output", "FILE", "The profile, or a folder for it [PROGRAM-DATE-TIME.perfloom]"},
+                 options->output);
+  command.option({"--mpi", "NAME", "The probe for an MPI that is not recognised: openmpi or mpich"},
+                 options->mpi);
+  command.option({"--counters", "A,B", "PAPI events, or none [cycles,instructions]"}, options->counters);
+  command.flag("--ipm-regions", "Take MPI_Pcontrol(1, NAME) and (-1, NAME) as regions, as IPM does",
+               options->ipm_regions);
+  command.flag("-q,--quiet", "Print no summary", options->quiet);
+  command.action_on_rest([options, after_separator](std::vector<std::string> words) {
+    if (!words.empty() && !after_separator.empty()) words.emplace_back("--");
+    words.insert(words.end(), after_separator.begin(), after_separator.end());
+    if (words.empty()) throw Error("A command after -- is required");
+    options->command = std::move(words);
+    run_record(*options);
+  });
 }
 
 }  // namespace perfloom

@@ -1,38 +1,62 @@
 #include "cli/commands.hpp"
+#include "cli/document_output.hpp"
+#include "cli/input_options.hpp"
 #include "io/ipm.hpp"
 #include "io/output.hpp"
 #include "model/error.hpp"
 #include "report/build.hpp"
-#include "report/render.hpp"
 
 namespace perfloom {
+namespace {
 
-void run_report(const ReportOptions& options) {
-  const std::string format = options.format.empty() ? extension_of(options.output) : options.format;
-  if (format == "ipm-xml" || format == "xml") {
-    const Ensemble ensemble = load(options.inputs);
-    const Run& run = ensemble.runs.front();
-    if (ensemble.runs.size() > 1 || run.is_benchmark())
-      throw Error("an IPM log holds one profiled run. Give a single profile.");
-    if (std::error_code ignored; equivalent(options.output, run.path, ignored))
-      throw Error("-o {} would overwrite its own input. Choose another name.", run.path);
-    return write_output(options.output, [&](std::ostream& out) { write_ipm_log(run, out); });
+struct Options {
+  InputOptions inputs;
+  DocumentOutput output;
+  std::string detail = "summary";
+  std::vector<std::filesystem::path> machine;
+};
+
+void write_as_ipm_log(const Options& options) {
+  const Ensemble ensemble = load(options.inputs);
+  if (ensemble.runs.size() != 1 || ensemble.runs.front().is_benchmark())
+    throw Error("an IPM log holds one profiled run. Give a single profile.");
+  const Run& run = ensemble.runs.front();
+  if (std::error_code ignored; equivalent(options.output.path, run.path, ignored))
+    throw Error("-o {} would overwrite its own input. Choose another name.", run.path);
+  write_output(options.output.path, [&](std::ostream& out) { write_ipm_log(run, out); });
+}
+
+void run(const Options& options) {
+  const DocumentOutput& output = options.output;
+  const std::string format = output.format_name.empty() ? extension_of(output.path) : output.format_name;
+  if (format == "ipm-xml" || format == "xml") return write_as_ipm_log(options);
+  ReportSettings settings;
+  settings.detail =
+      output.format() == DocumentOutput::Format::kText ? detail_named(options.detail) : Detail::kFull;
+  const Ensemble machine = options.machine.empty() ? Ensemble() : load(InputOptions{options.machine});
+  for (const Run& run : machine.runs) {
+    if (!run.is_benchmark()) throw Error("--machine {} holds no benchmark results", run.path);
+    settings.machine.push_back(&run);
   }
-  const bool is_text = format.empty() || format == "text" || format == "txt";
-  auto* render = render_text;
-  if (format == "html" || format == "htm") {
-    render = render_html;
-  } else if (format == "json") {
-    render = render_json;
-  } else if (!is_text) {
-    throw Error(
-        "a report cannot be written as '{}'. Use --format text, html, json or ipm-xml, or -o with .txt, "
-        ".html, .json or .xml.",
-        format);
-  }
-  const Document document =
-      build_report(load(options.inputs), is_text ? detail_named(options.detail) : Detail::kFull);
-  write_output(options.output, [&](std::ostream& out) { render(document, out); });
+  output.write(build_report(load(options.inputs), settings));
+}
+
+}  // namespace
+
+void add_report(Command program) {
+  const auto options = std::make_shared<Options>();
+  Command command = program.subcommand("report", "Show where a run's time went, or what benchmarks measured",
+                                       "  perfloom report run.perfloom -o report.html");
+  add_input_options(command, options->inputs);
+  command.option({"-o,--output", "FILE", "Write to a .txt, .html, .json or .xml file"}, options->output.path);
+  command.option({"--format", "FORMAT", "text, html, json or ipm-xml [by the file's extension, else text]"},
+                 options->output.format_name);
+  command.option({"--detail", "LEVEL", "Of the text: terse, summary or full [summary]"}, options->detail,
+                 {"terse", "summary", "full"});
+  command.option(
+      {"--machine", "FILE", "Results of `bench mpi` or OSU, on which messages are priced; may repeat"},
+      options->machine);
+  command.action([options] { run(*options); });
 }
 
 }  // namespace perfloom

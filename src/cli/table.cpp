@@ -1,34 +1,42 @@
-#include <algorithm>
-
 #include "cli/commands.hpp"
+#include "cli/document_output.hpp"
+#include "cli/input_options.hpp"
 #include "io/csv.hpp"
 #include "io/output.hpp"
 #include "model/error.hpp"
-#include "model/views.hpp"
 
 namespace perfloom {
+namespace {
 
-void run_table(const TableOptions& options) {
-  if (options.output.has_extension() && extension_of(options.output) != "csv") {
+struct Options {
+  Selection selection;
+  std::filesystem::path output;
+  std::vector<std::string> columns;
+  std::vector<std::string> sort;
+};
+
+void run(const Options& options) {
+  if (options.output.has_extension() && extension_of(options.output) != "csv")
     throw Error("-o {}: `table` writes CSV, so the name must end in .csv", options.output.string());
-  }
-  const Ensemble ensemble = load(options.inputs);
-  const auto benchmarks =
-      std::count_if(ensemble.runs.begin(), ensemble.runs.end(), std::mem_fn(&Run::is_benchmark));
-  const bool has_profiles = benchmarks < std::ssize(ensemble.runs);
-  const std::string view = options.view.empty() ? (has_profiles ? "regions" : "bench") : options.view;
-  Table table = make_view(ensemble, view, options.per_rank);
-  if (view == "bench" ? benchmarks == 0 : view != "runs" && !has_profiles) {
-    throw Error("{} holds {}, which the {} view does not show. Use --view {}.", ensemble.runs.front().path,
-                has_profiles ? "a profile" : "benchmark results", view, has_profiles ? "calls" : "bench");
-  }
+  SelectedTable selected = load(options.selection);
+  Table& table = selected.table;
   if (!options.columns.empty()) table.show_only(options.columns);
-  for (const std::string& condition : options.conditions) table.keep_where(condition);
   table.sort_by(options.sort);
-  for (const Run& run : ensemble.runs) {
-    if (!run.complete && view != "runs") tell(run.path + " is incomplete; `perfloom report` says why");
-  }
   write_output(options.output, [&](std::ostream& out) { write_csv(table, out); });
+}
+
+}  // namespace
+
+void add_table(Command program) {
+  const auto options = std::make_shared<Options>();
+  Command command = program.subcommand(
+      "table", "Print profiles or benchmark results as CSV",
+      "  perfloom table run.perfloom --view calls --where 'bytes >= 1M' --sort seconds:desc");
+  add_selection_options(command, options->selection);
+  command.option({"-o,--output", "FILE", "Write to a .csv file"}, options->output);
+  command.list({"--columns", "A,B", "Columns to show; any metadata key can be one"}, options->columns);
+  command.list({"--sort", "A,B", "Sort by columns; A:desc for descending"}, options->sort);
+  command.action([options] { run(*options); });
 }
 
 }  // namespace perfloom

@@ -10,6 +10,7 @@
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;

@@ -4,16 +4,12 @@
 #include <charconv>
 
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace {
 
 constexpr std::size_t kMostTitleLines = 50;
-
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
 
 class Scanner {
  public:
@@ -41,7 +37,7 @@ class Scanner {
         row.cells.back() += c;
       }
     }
-    for (std::string& cell : row.cells) cell = trimmed(cell);
+    for (std::string& cell : row.cells) cell = std::string(trimmed(cell));
     return row;
   }
 
@@ -78,11 +74,6 @@ std::optional<std::pair<CsvTable, Scanner>> find_header(std::string_view text, c
 }
 
 }  // namespace
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
 
 bool has_csv_header(std::string_view text, const IsHeader& is_header) {
   return find_header(text, is_header).has_value();

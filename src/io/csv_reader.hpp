@@ -30,6 +30,4 @@ CsvTable read_csv(std::string_view text, const IsHeader& is_header);
 // A decimal comma counts where the comma is not the separator. Empty if the text is no number.
 std::optional<double> parse_number(std::string text, char separator = ',');
 
-std::string lower_case(std::string text);
-
 }  // namespace perfloom

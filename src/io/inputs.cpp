@@ -57,7 +57,8 @@ std::vector<fs::path> expand(const fs::path& path, std::vector<std::string>& war
 
 }  // namespace
 
-Inputs read_inputs(const std::vector<fs::path>& paths, bool keep_going) {
+Inputs read_inputs(const InputOptions& options) {
+  const auto& [paths, keep_going] = options;
   Inputs inputs;
   std::vector<std::string> failures;
   const auto attempt = [&](const auto& step) {

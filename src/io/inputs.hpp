@@ -7,6 +7,11 @@
 
 namespace perfloom {
 
+struct InputOptions {
+  std::vector<std::filesystem::path> paths;
+  bool keep_going = false;
+};
+
 struct Inputs {
   Ensemble ensemble;
   std::vector<std::string> warnings;
@@ -14,6 +19,6 @@ struct Inputs {
 
 // A path is a profile, a spool, benchmark results, or a folder to search. Throws an Error that names every
 // bad file, unless `keep_going` turns those into warnings and something is left to read.
-Inputs read_inputs(const std::vector<std::filesystem::path>& paths, bool keep_going);
+Inputs read_inputs(const InputOptions& options);
 
 }  // namespace perfloom

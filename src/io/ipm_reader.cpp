@@ -9,6 +9,7 @@
 #include "io/ipm.hpp"
 #include "io/ipm_tasks.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace {
@@ -16,12 +17,6 @@ namespace {
 constexpr double kLargestNumber = 0x1p62;
 constexpr std::int64_t kMostRanks = 1 << 26;
 constexpr std::size_t kDeepestRegion = 256;
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  return first == std::string_view::npos ? ""
-                                         : text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
-}
 
 // IPM writes users' text as it is, one element a line. This makes such a line valid XML.
 void repair(std::string& line) {

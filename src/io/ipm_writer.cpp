@@ -8,24 +8,10 @@
 
 #include "io/ipm.hpp"
 #include "io/ipm_tasks.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace {
-
-// The log is Latin-1, in which any byte but a control character is valid.
-std::string escaped(std::string_view text) {
-  std::string xml;
-  for (const char c : text) {
-    switch (c) {
-      case '&': xml += "&amp;"; break;
-      case '<': xml += "&lt;"; break;
-      case '>': xml += "&gt;"; break;
-      case '"': xml += "&quot;"; break;
-      default: xml += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return xml;
-}
 
 struct Totals {
   std::int64_t count = 0;
@@ -72,7 +58,7 @@ class Writer {
     out_ << fmt::format(pattern, std::forward<Parts>(parts)...);
   }
 
-  [[nodiscard]] std::string name_of(CallId call) const { return escaped(mpi_.call_types[call].name); }
+  [[nodiscard]] std::string name_of(CallId call) const { return markup_safe(mpi_.call_types[call].name); }
 
   [[nodiscard]] double gigaflops(std::size_t region_row) const {
     for (const Counter& counter : mpi_.counters) {
@@ -124,7 +110,7 @@ class Writer {
         ">unknown</job>\n",
         mpi_.hosts.size(), run_.ranks, start_, end);
     print("<host mach_name=\"unknown\" mach_info=\"unknown\" >{}</host>\n",
-          escaped(mpi_.hosts[ranks.host[row]]));
+          markup_safe(mpi_.hosts[ranks.host[row]]));
     print(
         "<perf wtime=\"{:.9e}\" utime=\"{:.9e}\" stime=\"{:.9e}\" mtime=\"{:.9e}\" gflop=\"{:.9e}\" "
         "gbyte=\"{:.9e}\" omp_num_threads=\"{}\"></perf>\n",
@@ -136,8 +122,8 @@ class Writer {
     print("<switch bytes_tx=\"{:.9e}\" bytes_rx=\"{:.9e}\" ></switch>\n",
           network != nullptr ? static_cast<double>(network->sent_bytes) : 0,
           network != nullptr ? static_cast<double>(network->received_bytes) : 0);
-    print("<cmdline realpath=\"{}\" md5sum=\"0\" >{} </cmdline>\n", escaped(run_.text(metadata::kProgram)),
-          escaped(run_.text(metadata::kCommand)));
+    print("<cmdline realpath=\"{}\" md5sum=\"0\" >{} </cmdline>\n",
+          markup_safe(run_.text(metadata::kProgram)), markup_safe(run_.text(metadata::kCommand)));
     print("<regions n=\"{}\" >\n", children_[kWholeRun].size() + 1);
     for (const RegionId region : children_[kWholeRun]) write_region(region);
     write_region(kWholeRun);
@@ -148,7 +134,7 @@ class Writer {
         "fname=\"{}\" "
         "logrank=\"0\" ></internal>\n</task>\n",
         ranks.rank[row], !ranks.finished[row], end,
-        escaped(std::filesystem::path(run_.path).filename().string()));
+        markup_safe(std::filesystem::path(run_.path).filename().string()));
   }
 
   void write_module(double mpi_seconds) {
@@ -168,15 +154,15 @@ class Writer {
     print(
         "<region label=\"{}\" nexits=\"{}\" wtime=\"{:.9e}\" utime=\"0\" stime=\"0\" mtime=\"{:.9e}\" "
         "id=\"{}\">\n",
-        is_outside ? std::string(kIpmOutsideRegions) : escaped(mpi_.regions[region].name), times.visits[row],
-        own(times.seconds), own(times.mpi_seconds), region);
+        is_outside ? std::string(kIpmOutsideRegions) : markup_safe(mpi_.regions[region].name),
+        times.visits[row], own(times.seconds), own(times.mpi_seconds), region);
     write_module(own(times.mpi_seconds));
     const auto is_counted = [&](const Counter& counter) { return counter.of_region[row].has_value(); };
     print("<hpm api=\"PAPI\" ncounter=\"{}\" eventset=\"0\" gflop=\"{:.9e}\" >\n",
           std::count_if(mpi_.counters.begin(), mpi_.counters.end(), is_counted), gigaflops(row));
     for (const Counter& counter : mpi_.counters) {
       if (const auto value = counter.of_region[row])
-        print("<counter name=\"{}\" > {} </counter>\n", escaped(counter.name), *value);
+        print("<counter name=\"{}\" > {} </counter>\n", markup_safe(counter.name), *value);
     }
     print("</hpm>\n");
     for (const auto& [call, totals] : functions_[region])

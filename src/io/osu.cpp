@@ -8,6 +8,7 @@
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace {

@@ -10,14 +10,10 @@
 #include <numeric>
 
 #include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace perfloom {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(' ') - first + 1);
-}
 
 bool is_missing(const Cell& cell) { return std::holds_alternative<std::monostate>(cell); }
 
@@ -74,8 +70,8 @@ std::weak_ordering sort_order(const Cell& left, const Cell& right, bool descendi
 
 }  // namespace
 
-Table::Table(std::vector<Field> fields, std::vector<Row> rows)
-    : fields_(std::move(fields)), rows_(std::move(rows)) {
+Table::Table(std::vector<Field> fields, std::vector<Row> rows, Place place)
+    : fields_(std::move(fields)), rows_(std::move(rows)), place_(std::move(place)) {
   std::copy_if(fields_.begin(), fields_.end(), std::back_inserter(shown_),
                [](const Field& field) { return field.by_default; });
 }

@@ -21,7 +21,9 @@ class Table {
     bool by_default = true;
   };
 
-  Table(std::vector<Field> fields, std::vector<Row> rows);
+  using Place = std::function<std::string(Row)>;
+
+  Table(std::vector<Field> fields, std::vector<Row> rows, Place place = {});
 
   // `condition` is "COLUMN OP VALUE", with OP one of = == != < <= > >=.
   void keep_where(std::string_view condition);
@@ -32,12 +34,18 @@ class Table {
   [[nodiscard]] const std::vector<Field>& shown() const { return shown_; }
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
- private:
+  // Shown or not.
+  [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+  // Throws an Error with the nearest names.
   [[nodiscard]] const Field& field(std::string_view name) const;
+  // Where a row comes from, for messages: "runs.csv, line 7".
+  [[nodiscard]] std::string place(Row row) const { return place_(row); }
 
+ private:
   std::vector<Field> fields_;
   std::vector<Field> shown_;
   std::vector<Row> rows_;
+  Place place_;
 };
 
 }  // namespace perfloom

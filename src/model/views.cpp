@@ -94,7 +94,8 @@ class ViewBuilder {
       };
       of_run(key, get, show_run_columns);
     }
-    return {std::move(fields_), std::move(rows_)};
+    return {std::move(fields_), std::move(rows_),
+            [&runs = ensemble_.runs](Table::Row row) { return runs[row.run].path; }};
   }
 
  private:

@@ -10,7 +10,12 @@ inline Detail detail_named(std::string_view name) {
   return name == "terse" ? Detail::kTerse : name == "full" ? Detail::kFull : Detail::kSummary;
 }
 
+struct ReportSettings {
+  Detail detail = Detail::kFull;
+  std::vector<const Run*> machine{};  // benchmark results, on which messages are priced
+};
+
 // The report of one run, an overview of several, or the report of benchmark results.
-Document build_report(const Ensemble& ensemble, Detail detail);
+Document build_report(const Ensemble& ensemble, const ReportSettings& settings);
 
 }  // namespace perfloom

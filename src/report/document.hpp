@@ -1,7 +1,7 @@
 // A report before it has a format. Sections build it; the text, HTML and JSON renderers all serve it.
 #pragma once
 
-#include "model/ensemble.hpp"
+#include "report/data.hpp"
 
 namespace perfloom {
 
@@ -73,6 +73,12 @@ struct Chart {
 // Charts that share a place, one shown at a time.
 using Figure = std::vector<Chart>;
 
+// A picture that a script in web/ draws, through its entry in WIDGETS. Only the page shows it.
+struct Widget {
+  std::string kind;
+  Data data;
+};
+
 struct Fact {
   std::string label;
   std::string text;
@@ -85,6 +91,7 @@ struct Section {
   std::vector<Figure> figures{};
   std::vector<Fact> facts{};
   std::vector<DataTable> tables{};
+  std::vector<Widget> widgets{};  // stand before the figures
 };
 
 struct Gauge {
@@ -101,7 +108,7 @@ struct Document {
   std::vector<Gauge> gauges;
   std::vector<Section> sections;
   std::string footer;
-  std::vector<std::pair<std::string, std::variant<bool, Value>>> headline;  // the top of the JSON
+  Data::Object headline;  // the top of the JSON
 };
 
 }  // namespace perfloom

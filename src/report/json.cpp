@@ -28,6 +28,20 @@ Json value_json(const Value& value) {
       value);
 }
 
+Json data_json(const Data& data) {
+  if (const auto* value = std::get_if<Value>(&data.held)) return value_json(*value);
+  if (const auto* flag = std::get_if<bool>(&data.held)) return *flag;
+  if (const auto* numbers = std::get_if<Data::Numbers>(&data.held)) return *numbers;
+  if (const auto* list = std::get_if<Data::List>(&data.held)) {
+    Json items = Json::array();
+    for (const Data& item : *list) items.push_back(data_json(item));
+    return items;
+  }
+  Json object = Json::object();
+  for (const auto& [key, item] : std::get<Data::Object>(data.held)) object[key] = data_json(item);
+  return object;
+}
+
 Json table_json(const DataTable& table) {
   Json rows = Json::array();
   for (const std::vector<Value>& cells : table.rows) {
@@ -87,12 +101,11 @@ std::string figure_json(const Figure& figure) {
   return dump(charts, -1);
 }
 
+std::string widget_json(const Widget& widget) { return dump(data_json(widget.data), -1); }
+
 void render_json(const Document& document, std::ostream& out) {
   Json json{{"version", 1}};
-  for (const auto& [key, value] : document.headline) {
-    json[key] = std::holds_alternative<bool>(value) ? Json(std::get<bool>(value))
-                                                    : value_json(std::get<Value>(value));
-  }
+  for (const auto& [key, value] : document.headline) json[key] = data_json(value);
   json["answer"] = document.answer;
   json["warnings"] = document.warnings;
   for (const Section& section : document.sections) {

@@ -1,6 +1,7 @@
-// Text and tables are plain HTML; web/report.js adds sorting and draws the charts.
+// Text and tables are plain HTML; the scripts in web/ add sorting and draw the charts.
 #include <fmt/format.h>
 
+#include "model/text.hpp"
 #include "report/assets.hpp"
 #include "report/json.hpp"
 #include "report/render.hpp"
@@ -8,20 +9,6 @@
 
 namespace perfloom {
 namespace {
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char c : text) {
-    switch (c) {
-      case '&': html += "&amp;"; break;
-      case '<': html += "&lt;"; break;
-      case '>': html += "&gt;"; break;
-      case '"': html += "&quot;"; break;
-      default: html += c;
-    }
-  }
-  return html;
-}
 
 // Inside <script>, "</script>" or "<!--" in a name would end or derail the element.
 std::string script_safe(std::string_view json) {
@@ -42,14 +29,14 @@ void write_cell(const Value& value, Unit unit, std::ostream& out) {
     out << fmt::format(" data-value={}", *real);
     if (unit == Unit::kShare) out << fmt::format(" style=--share:{:.1f}%", 100 * *real);
   }
-  out << '>' << escaped(format_value(value, unit)) << "</td>";
+  out << '>' << markup_safe(format_value(value, unit)) << "</td>";
 }
 
 void write_table(const DataTable& table, std::ostream& out) {
   out << "<div class=table><div class=scroll><table><thead><tr>";
   for (const DataTable::Column& column : table.columns) {
     out << fmt::format("<th scope=col class={}><button>{}</button></th>", class_of(column.unit),
-                       escaped(column.title));
+                       markup_safe(column.title));
   }
   out << "</tr></thead><tbody>\n";
   for (const std::vector<Value>& row : table.rows) {
@@ -76,7 +63,7 @@ void write_figure(const Figure& figure, std::ostream& out) {
   if (is_list) out << "<select aria-label=Chart>";
   for (const Chart& chart : figure) {
     if (figure.size() > 1)
-      out << fmt::format("<{0}>{1}</{0}>", is_list ? "option" : "button", escaped(chart.tab));
+      out << fmt::format("<{0}>{1}</{0}>", is_list ? "option" : "button", markup_safe(chart.tab));
   }
   if (is_list) out << "</select>";
   out << "</div><div class=chart></div><script type=application/json>" << script_safe(figure_json(figure))
@@ -84,15 +71,20 @@ void write_figure(const Figure& figure, std::ostream& out) {
 }
 
 void write_section(const Section& section, std::ostream& out) {
-  const bool has_data = !section.figures.empty() || !section.facts.empty() || !section.tables.empty();
+  const bool has_data = !section.widgets.empty() || !section.figures.empty() || !section.facts.empty() ||
+                        !section.tables.empty();
   out << fmt::format("<section id={}{}><h2>{}</h2>", section.key, has_data ? "" : " class=empty",
-                     escaped(section.title));
-  if (!section.lead.empty()) out << "<p class=lead>" << escaped(section.lead) << "</p>\n";
+                     markup_safe(section.title));
+  if (!section.lead.empty()) out << "<p class=lead>" << markup_safe(section.lead) << "</p>\n";
+  for (const Widget& widget : section.widgets) {
+    out << "<div class=widget data-kind=" << widget.kind << "><script type=application/json>"
+        << script_safe(widget_json(widget)) << "</script></div>\n";
+  }
   for (const Figure& figure : section.figures) write_figure(figure, out);
   if (!section.facts.empty()) {
     out << "<dl>";
     for (const Fact& fact : section.facts)
-      out << fmt::format("<dt>{}</dt><dd>{}</dd>", escaped(fact.label), escaped(fact.text));
+      out << fmt::format("<dt>{}</dt><dd>{}</dd>", markup_safe(fact.label), markup_safe(fact.text));
     out << "</dl>";
   }
   for (const DataTable& table : section.tables) write_table(table, out);
@@ -106,20 +98,20 @@ const char* grade(double share) {
 
 void write_opening(const Document& document, std::ostream& out) {
   out << fmt::format("<header id=summary><h1>{}</h1><p class=subtitle>{}</p><div class=answer>",
-                     escaped(document.title), escaped(document.subtitle));
-  for (const std::string& sentence : document.answer) out << "<p>" << escaped(sentence) << "</p>";
+                     markup_safe(document.title), markup_safe(document.subtitle));
+  for (const std::string& sentence : document.answer) out << "<p>" << markup_safe(sentence) << "</p>";
   out << "</div>";
   for (const std::string& warning : document.warnings)
-    out << "<p class=warning>" << escaped(warning) << "</p>";
+    out << "<p class=warning>" << markup_safe(warning) << "</p>";
   out << "<div class=gauges>";
   for (const Gauge& gauge : document.gauges) {
     out << fmt::format(
         "<div class=\"gauge {}\" "
         "style=--share:{:.1f}%><span>{}</span><strong>{}</strong><i></i><small>{}</small></div>",
-        grade(gauge.share), 100 * gauge.share, escaped(gauge.label),
-        escaped(format_number(gauge.share, Unit::kShare)), escaped(gauge.meaning));
+        grade(gauge.share), 100 * gauge.share, markup_safe(gauge.label),
+        markup_safe(format_number(gauge.share, Unit::kShare)), markup_safe(gauge.meaning));
   }
-  out << "</div><p class=lead>" << escaped(document.footer) << "</p></header>\n";
+  out << "</div><p class=lead>" << markup_safe(document.footer) << "</p></header>\n";
 }
 
 }  // namespace
@@ -129,13 +121,13 @@ void render_html(const Document& document, std::ostream& out) {
          "<meta name=viewport content=\"width=device-width, initial-scale=1\">"
          "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; script-src 'unsafe-inline'; "
          "style-src 'unsafe-inline'; img-src data: blob:\"><link rel=icon href=data:,>"
-      << "<title>" << escaped(document.title) << " · Perfloom</title><style>" << perfloom_report_css
+      << "<title>" << markup_safe(document.title) << " · Perfloom</title><style>" << perfloom_report_css
       << "</style><noscript><style>tr{display:table-row!important}</style></noscript></"
          "head><body>\n<nav><b>Perfloom</b><a href=#summary>Summary</a>";
   bool has_charts = false;
   for (const Section& section : document.sections) {
-    out << fmt::format("<a href=#{}>{}</a>", section.key, escaped(section.title));
-    has_charts |= !section.figures.empty();
+    out << fmt::format("<a href=#{}>{}</a>", section.key, markup_safe(section.title));
+    has_charts |= !section.figures.empty() || !section.widgets.empty();
   }
   out << "</nav>\n<main>";
   write_opening(document, out);

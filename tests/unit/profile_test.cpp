@@ -73,7 +73,7 @@ RC_GTEST_PROP(Profile, AChangedImageIsRefusedOrReported, ()) {
   }
   std::ostringstream out;
   try {
-    render_json(build_report(read(images), Detail::kFull), out);
+    render_json(build_report(read(images), {}), out);
     RC_ASSERT(out.str().find("wall_seconds") != std::string::npos);
   } catch (const Error& error) {
     RC_ASSERT(std::string_view(error.what()).starts_with("the profile"));

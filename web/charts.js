@@ -1,5 +1,6 @@
-// Makes the report's tables sortable and draws its charts.
-"use strict";
+// Draws the charts of a Figure.
+/* global COLOURS, INK, GRID, plain, part, plot */
+/* exported setUpFigure */
 
 /**
  * @typedef {object} Chart
@@ -14,22 +15,7 @@
  * @property {{size: number, label: string}[]} sizeTicks
  * @property {Series[]} series
  */
-/** @typedef {(number | null)[]} Values */
 /** @typedef {{name: string, values: Values, sizes: number[], low: Values, high: Values}} Series */
-/** @typedef {{data: object[], layout: object}} Plot */
-
-const COLOURS = ["#3b6fd4", "#ee9a2f", "#2f9e77", "#d1504a", "#8a63c9", "#36aecb", "#b5832f", "#9aa4b2"];
-const INK = "#1c2430";
-const GRID = "#e9ecf1";
-const FIRST_ROWS = 12;
-
-/**
- * Plotly reads tags in labels, and names from a profile must stay text.
- * @param {string} text
- */
-function plain(text) {
-  return text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-}
 
 /** @param {Chart} chart */
 function valueFormat(chart) {
@@ -209,101 +195,18 @@ const PLOTS = {
   }),
 };
 
-/**
- * @param {Element} place
- * @param {Chart} chart
- */
-function draw(place, chart) {
-  const { data, layout } = PLOTS[chart.kind](chart);
-  const common = {
-    height: 340,
-    margin: { l: 60, r: 50, t: 24, b: 40 },
-    font: { family: getComputedStyle(place).fontFamily, size: 12.5, color: "#3d4756" },
-    colorway: COLOURS,
-  };
-  const modeBarButtons = [["toImage", "zoom2d", "pan2d", "resetScale2d"]];
-  const config = { responsive: true, displaylogo: false, modeBarButtons };
-  Plotly.newPlot(place, data, { ...common, ...layout }, config);
-}
-
-/**
- * @param {ParentNode} parent
- * @param {string} selector
- */
-function part(parent, selector) {
-  return /** @type {HTMLElement} */ (parent.querySelector(selector));
-}
-
 /** @param {HTMLElement} figure */
 function setUpFigure(figure) {
   /** @type {Chart[]} */
   const charts = JSON.parse(part(figure, "script").innerHTML);
-  const tabs = [...figure.querySelectorAll(".tabs button")];
+  const buttons = [...figure.querySelectorAll(".tabs button")];
   /** @param {number} chosen */
   const show = (chosen) => {
-    tabs.forEach((tab, index) => tab.setAttribute("aria-pressed", String(index === chosen)));
-    draw(part(figure, ".chart"), charts[chosen]);
+    buttons.forEach((tab, index) => tab.setAttribute("aria-pressed", String(index === chosen)));
+    plot(part(figure, ".chart"), PLOTS[charts[chosen].kind](charts[chosen]));
   };
-  tabs.forEach((tab, index) => tab.addEventListener("click", () => show(index)));
+  buttons.forEach((tab, index) => tab.addEventListener("click", () => show(index)));
   const list = figure.querySelector("select");
   if (list) list.addEventListener("change", () => show(list.selectedIndex));
   show(0);
 }
-
-/**
- * Empty cells stay last in either direction.
- * @param {HTMLTableCellElement} a
- * @param {HTMLTableCellElement} b
- * @param {number} direction 1 or -1
- */
-function compareCells(a, b, direction) {
-  if (!a.textContent || !b.textContent) return Number(!a.textContent) - Number(!b.textContent);
-  const [first, second] = [a.dataset.value, b.dataset.value];
-  if (first && second) return direction * (Number(first) - Number(second));
-  return direction * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
-}
-
-/** @param {Element} box */
-function setUpTable(box) {
-  const body = part(box, "tbody");
-  const rows = [...body.querySelectorAll("tr")];
-  const headers = [...box.querySelectorAll("th")];
-  const filter = document.createElement("input");
-  Object.assign(filter, { type: "search", placeholder: "Filter rows" });
-  const more = Object.assign(document.createElement("button"), { className: "more" });
-  let expanded = false;
-
-  const refresh = () => {
-    const wanted = filter.value.toLowerCase();
-    /** @param {Element} cell */
-    const matches = (cell) => String(cell.textContent).toLowerCase().includes(wanted);
-    const matching = rows.filter((row) => [...row.cells].some(matches));
-    body.replaceChildren(...(expanded ? matching : matching.slice(0, FIRST_ROWS)));
-    more.hidden = matching.length <= FIRST_ROWS;
-    more.textContent = expanded ? "Show fewer" : `Show all ${matching.length} rows`;
-  };
-  headers.forEach((header, column) => {
-    header.addEventListener("click", () => {
-      const current = header.getAttribute("aria-sort");
-      const descending = current ? current === "ascending" : header.classList.contains("number");
-      headers.forEach((other) => other.removeAttribute("aria-sort"));
-      header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      rows.sort((a, b) => compareCells(a.cells[column], b.cells[column], descending ? -1 : 1));
-      refresh();
-    });
-  });
-  if (rows.length <= FIRST_ROWS) return;
-  filter.setAttribute("aria-label", filter.placeholder);
-  filter.addEventListener("input", refresh);
-  more.addEventListener("click", () => {
-    expanded = !expanded;
-    refresh();
-  });
-  box.classList.add("ready");
-  box.prepend(filter);
-  box.append(more);
-  refresh();
-}
-
-document.querySelectorAll(".table").forEach(setUpTable);
-document.querySelectorAll("figure").forEach(setUpFigure);

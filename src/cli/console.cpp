@@ -1,0 +1,15 @@
+#include "cli/console.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include "report/render.hpp"
+
+namespace perfloom {
+
+void tell(std::string_view message) {
+  std::istringstream lines{std::string(message)};
+  for (std::string line; std::getline(lines, line);) std::cerr << "perfloom: " + terminal_safe(line) + "\n";
+}
+
+}  // namespace perfloom

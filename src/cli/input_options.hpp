@@ -1,0 +1,18 @@
+// The options that choose what a subcommand reads.
+#pragma once
+
+#include "cli/command.hpp"
+#include "io/selection.hpp"
+
+namespace perfloom {
+
+// PATH and how to read it.
+void add_input_options(Command command, InputOptions& options);
+// Those, and which rows of which view to take.
+void add_selection_options(Command command, Selection& selection);
+
+// These tell of any warnings.
+Ensemble load(const InputOptions& options);
+SelectedTable load(const Selection& selection);
+
+}  // namespace perfloom
