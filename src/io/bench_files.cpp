@@ -10,7 +10,6 @@
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
 #include "model/error.hpp"
-#include "model/text.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;
@@ -44,7 +43,7 @@ Kind kind_of(std::string_view opening) {
     return has("\"context\"") || has("\"benchmarks\"") || has("\"nvbandwidth\"") ? Kind::kJson : Kind::kOther;
   if (opening.starts_with("# OSU ") || has("\n# OSU ")) return Kind::kOsu;
   if (opening.starts_with("nvbandwidth Version") || has("\nnvbandwidth Version")) return Kind::kNvbandwidth;
-  return has_csv_header(opening, is_bench_header) ? Kind::kCsv : Kind::kOther;
+  return find_csv_header(csv_text(std::string(opening)), is_bench_header) ? Kind::kCsv : Kind::kOther;
 }
 
 // The context stands in every row, and `perfloom table` adds the column `run`. Rows that differ in either, as
@@ -53,29 +52,32 @@ void read_bench_csv(std::string_view text, const std::string& path, std::deque<R
   static const std::set<std::string, std::less<>> kContext{
       format::kBenchVersionKey, "date", "host_name", "hosts",  "ranks", "mpi", "topology", "binding",
       "cpu_governor",           "load", "gpus",      "buffers"};
-  static const std::set<std::string> kSummaries{"total", "totals", "grand total", "sum", "average", "mean"};
-  const CsvTable table = read_csv(text, is_bench_header);
+  std::optional<CsvHeader> header = find_csv_header(text, is_bench_header);
+  if (!header) throw Error("it has no header");
+  const std::vector<std::string>& names = header->names = csv_keys(header->names);
   struct Part {
     std::string name;
     BenchRecord context;
     std::vector<BenchRecord> records;
   };
   // The date is enough, and lets a run stay whole when another cell of its context was edited.
-  const bool has_date = std::count(table.header.begin(), table.header.end(), "date") > 0;
+  const bool has_date = std::count(names.begin(), names.end(), "date") > 0;
   std::vector<Part> parts;
   std::map<std::vector<std::string>, std::size_t> index;
-  for (const CsvRow& row : table.rows) {
-    BenchRecord record{fmt::format("line {}", row.line), {}, table.separator};
+  CsvCells splitter;
+  for (const CsvRow& row : csv_rows(text, *header)) {
+    const auto& cells = csv_cells(row, *header, splitter);
+    BenchRecord record{fmt::format("line {}", row.line), {}, header->separator};
     Part part{"", record, {}};
     std::vector<std::string> identity;
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      const std::string& name = table.header[column];
-      const std::string& cell = row.cells[column];
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      const std::string& name = names[column];
+      const std::string cell(cells[column]);
       if (name == "run" || (has_date ? name == "date" : kContext.contains(name))) identity.push_back(cell);
       if (name == "run") part.name = cell;
       if (name != "run" && !cell.empty())
         (kContext.contains(name) ? part.context : record).fields[name] = cell;
-      if (name == "case" && kSummaries.contains(lower_case(cell)))
+      if (name == "case" && is_summary_label(cell))
         throw Error("line {}: '{}' sums up other rows, and is no result. Delete that row.", row.line, cell);
     }
     const auto [found, is_new] = index.try_emplace(std::move(identity), parts.size());
@@ -118,7 +120,7 @@ std::deque<Run> read_bench_file(const fs::path& path) {
     const std::string text = read_text(path, kMostBytes);
     const Kind kind = kind_of(std::string_view(text).substr(0, kOpeningBytes));
     if (kind == Kind::kCsv) {
-      read_bench_csv(text, path.string(), runs);
+      read_bench_csv(csv_text(text), path.string(), runs);
     } else {
       Run& run = runs.emplace_back();
       run.path = path.string();

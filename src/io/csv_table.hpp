@@ -10,7 +10,8 @@ namespace perfloom {
 // By its name.
 bool is_csv_table(const std::filesystem::path& path);
 
-// Each cell is a number, text, or missing. The table owns its data.
+// Each cell is a whole number, a real one, text, or missing (empty, NA, N/A, #N/A or null). A word among
+// numbers stays text, for the caller to report. The table owns its data.
 Table read_csv_table(const std::filesystem::path& path);
 
 }  // namespace perfloom
