@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(EXPAT REQUIRED)
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -48,7 +49,8 @@ target_link_libraries(perfloom_numerics PRIVATE Eigen3::Eigen TBB::tbb)
 perfloom_add_layer(io)
 target_link_libraries(perfloom_io
   PUBLIC perfloom_model perfloom_format
-  PRIVATE perfloom_numerics EXPAT::EXPAT nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
+  PRIVATE perfloom_numerics EXPAT::EXPAT FastFloat::fast_float
+          nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libzstd)
 
 perfloom_add_layer(analysis)
 target_link_libraries(perfloom_analysis PUBLIC perfloom_model perfloom_numerics)

@@ -1,5 +1,6 @@
 #include "cli/console.hpp"
 
+#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
@@ -10,6 +11,11 @@ namespace perfloom {
 void tell(std::string_view message) {
   std::istringstream lines{std::string(message)};
   for (std::string line; std::getline(lines, line);) std::cerr << "perfloom: " + terminal_safe(line) + "\n";
+}
+
+void finish(int status) {
+  std::cout.flush();
+  std::_Exit(status);
 }
 
 }  // namespace perfloom

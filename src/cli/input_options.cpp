@@ -1,34 +1,74 @@
 #include "cli/input_options.hpp"
 
+#include <unistd.h>
+
+#include <chrono>
+#include <iostream>
+
 #include "cli/console.hpp"
 
 namespace perfloom {
 
-void add_input_options(Command command, InputOptions& options) {
-  command.option({"PATH", "", "Profiles, IPM logs, benchmark results, or folders to search for them"},
-                 options.paths);
+namespace {
+
+// Shows a count on a terminal once reading has taken a while, and wipes it at the end.
+InputOptions with_progress(InputOptions options) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  if (isatty(STDERR_FILENO) == 0) return options;
+  options.progress = [next = Clock::now() + 300ms, is_shown = false](std::size_t done,
+                                                                     std::size_t total) mutable {
+    if (done == total && is_shown) std::cerr << "\r\033[K";
+    if (done == total || Clock::now() < next) return;
+    std::cerr << "\rperfloom: read " + std::to_string(done) + " of " + std::to_string(total) + " files";
+    next = Clock::now() + 100ms;
+    is_shown = true;
+  };
+  return options;
+}
+
+}  // namespace
+
+void add_reading_options(Command command, InputOptions& options) {
   command.flag("--keep-going", "Use the readable files and name the others", options.keep_going);
+  command.option(
+      {"--path-fields", "PATTERN", "Take metadata from each file's path, as in 'run_{ranks}_{size}'"},
+      options.path_fields);
+  command.option({"--threads", "N", "Use at most this many threads [all cores]"}, options.threads, 1);
+}
+
+void add_input_options(Command command, InputOptions& options) {
+  command.option({"PATH", "", "Profiles, Caliper files, IPM logs, benchmark results, or folders of them"},
+                 options.paths);
+  add_reading_options(command, options);
 }
 
 void add_selection_options(Command command, Selection& selection) {
   add_input_options(command, selection.inputs);
-  command.option(
-      {"--view", "VIEW",
-       "regions, runs, ranks, calls, collectives, traffic or bench [regions; bench for benchmark results]"},
-      selection.view);
+  command.option({"--view", "VIEW",
+                  "regions, records, runs, ranks, calls, collectives, traffic or bench [regions or bench]"},
+                 selection.view);
   command.repeated({"--where", "'COL OP VALUE'", "Keep matching rows; OP is = != < <= > or >="},
                    selection.conditions);
   command.flag("--per-rank", "Split the regions view by rank", selection.per_rank);
+  command.flag("--leaves", "Keep regions without children", selection.leaves);
+  command.repeated(
+      {"--region", "PATTERN", "Keep regions whose name or path matches, with * and ?; may repeat"},
+      selection.regions);
+  command.option({"--best", "COL", "Keep for each region the value of COL with the lowest total time"},
+                 selection.best);
 }
 
 Ensemble load(const InputOptions& options) {
-  Inputs inputs = read_inputs(options);
+  Inputs inputs = read_inputs(with_progress(options));
   for (const std::string& warning : inputs.warnings) tell(warning);
   return std::move(inputs.ensemble);
 }
 
 SelectedTable load(const Selection& selection) {
-  SelectedTable selected = select_table(selection);
+  Selection shown = selection;
+  shown.inputs = with_progress(selection.inputs);
+  SelectedTable selected = select_table(shown);
   for (const std::string& warning : selected.warnings) tell(warning);
   return selected;
 }

@@ -6,6 +6,8 @@
 
 namespace perfloom {
 
+// How to read, for a command that names its paths itself.
+void add_reading_options(Command command, InputOptions& options);
 // PATH and how to read it.
 void add_input_options(Command command, InputOptions& options);
 // Those, and which rows of which view to take.

@@ -3,6 +3,12 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "io/output.hpp"
+#include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -12,6 +18,9 @@ void append(fmt::memory_buffer& out, std::int64_t number) {
   fmt::format_to(fmt::appender(out), FMT_COMPILE("{}"), number);
 }
 void append(fmt::memory_buffer& out, double number) {
+  // Most metrics are whole, and those print faster.
+  if (number == std::trunc(number) && std::abs(number) < 1e15 && !std::signbit(number))
+    return append(out, static_cast<std::int64_t>(number));
   fmt::format_to(fmt::appender(out), FMT_COMPILE("{}"), number);
 }
 
@@ -29,30 +38,82 @@ void append(fmt::memory_buffer& out, std::string_view text) {
   out.push_back('"');
 }
 
+void append_line(fmt::memory_buffer& out, const Table& table, const auto& cell_of) {
+  const std::size_t start = out.size();
+  for (const Table::Field& field : table.shown()) {
+    if (&field != table.shown().data()) out.push_back(',');
+    std::visit([&](auto value) { append(out, value); }, cell_of(field));
+  }
+  // Readers skip a blank line, which would lose the row.
+  if (out.size() == start) out.append(std::string_view("\"\""));
+  out.push_back('\n');
+}
+
+void write_rows(const Table& table, std::span<const Table::Row> rows, std::ostream& out) {
+  constexpr std::size_t kBlockRows = 1024;
+  constexpr std::size_t kBlocksAtOnce = 32;
+  std::vector<fmt::memory_buffer> blocks(kBlocksAtOnce);
+  append_line(blocks.front(), table, [](const Table::Field& field) { return Cell(field.name); });
+  do {
+    const auto batch = rows.first(std::min(rows.size(), kBlockRows * kBlocksAtOnce));
+    parallel_for((batch.size() + kBlockRows - 1) / kBlockRows, [&](std::size_t block) {
+      for (const Table::Row row :
+           batch.subspan(block * kBlockRows, std::min(kBlockRows, batch.size() - block * kBlockRows)))
+        append_line(blocks[block], table, [&](const Table::Field& field) { return field.cell(row); });
+    });
+    for (fmt::memory_buffer& block : blocks) {
+      out.write(block.data(), static_cast<std::streamsize>(block.size()));
+      block.clear();
+    }
+    rows = rows.subspan(batch.size());
+  } while (!rows.empty() && out);
+}
+
+// As in a URL, so that different values stay different.
+std::string as_file_name(const std::string& value) {
+  std::string name = value.empty() ? "%" : "";
+  for (const char c : value) {
+    const bool is_unsafe = c == '/' || c == '\\' || c == '%' || static_cast<unsigned char>(c) < ' ' ||
+                           (c == '.' && name.empty());
+    name += is_unsafe ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
+  }
+  return name;
+}
+
 }  // namespace
 
-void write_csv(const Table& table, std::ostream& out) {
-  constexpr std::size_t kFlushBytes = 1 << 16;
-  fmt::memory_buffer buffer;
-  const auto flush = [&] {
-    out.write(buffer.data(), static_cast<std::streamsize>(buffer.size()));
-    buffer.clear();
+void write_csv(const Table& table, std::ostream& out) { write_rows(table, table.rows(), out); }
+
+void write_csv_files(const Table& table, const std::string& name) {
+  constexpr std::size_t kMostNameBytes = 255;
+  std::vector<std::pair<std::string, const Table::Field*>> parts;
+  std::string rest = name;
+  for (std::size_t open = 0, close = 0; (close = rest.find('}', open = rest.find('{'))) != std::string::npos;
+       rest.erase(0, close + 1))
+    parts.emplace_back(rest.substr(0, open), &table.field(rest.substr(open + 1, close - open - 1)));
+  if (parts.empty()) return write_output(name, [&](std::ostream& out) { write_csv(table, out); });
+
+  const auto name_of = [&](Table::Row row) {
+    std::string filled;
+    for (const auto& [text, field] : parts)
+      filled.append(text).append(as_file_name(text_of(field->cell(row))));
+    return filled + rest;
   };
-  const auto write_line = [&](auto cell_of) {
-    const std::size_t start = buffer.size();
-    for (const Table::Field& field : table.shown()) {
-      if (&field != table.shown().data()) buffer.push_back(',');
-      std::visit([&](auto value) { append(buffer, value); }, cell_of(field));
+  const auto files = table.split(name_of);
+  if (files.empty()) throw Error("no row is left, so -o {} names no file", name);
+  for (const auto& rows : files) {
+    for (const std::filesystem::path& part : std::filesystem::path(name_of(rows.front()))) {
+      if (part.native().size() > kMostNameBytes)
+        throw Error("{}: -o {} gives a name of over {} bytes", table.place(rows.front()), name,
+                    kMostNameBytes);
     }
-    // Readers skip a blank line, which would lose the row.
-    if (buffer.size() == start) buffer.append(std::string_view("\"\""));
-    buffer.push_back('\n');
-    if (buffer.size() >= kFlushBytes) flush();
-  };
-  write_line([](const Table::Field& field) { return Cell(field.name); });
-  for (const Table::Row row : table.rows())
-    write_line([&](const Table::Field& field) { return field.cell(row); });
-  flush();
+  }
+  for (const auto& rows : files) {
+    const std::filesystem::path path = name_of(rows.front());
+    std::error_code reported_by_writing;
+    create_directories(path.parent_path(), reported_by_writing);
+    write_output(path, [&](std::ostream& out) { write_rows(table, rows, out); });
+  }
 }
 
 }  // namespace perfloom

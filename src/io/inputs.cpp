@@ -1,96 +1,155 @@
 #include "io/inputs.hpp"
 
-#include <fmt/format.h>
+#include <fcntl.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <cstring>
+#include <mutex>
 
-#include "format/spool.hpp"
 #include "io/bench_files.hpp"
+#include "io/caliper/cali_reader.hpp"
+#include "io/caliper/json_split.hpp"
+#include "io/file_kinds.hpp"
 #include "io/ipm.hpp"
 #include "io/native.hpp"
-#include "io/spools.hpp"
+#include "io/path_fields.hpp"
 #include "model/error.hpp"
+#include "model/mpi_regions.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;
 namespace {
 
-std::vector<fs::path> search_folder(const fs::path& folder) {
-  std::vector<fs::path> found;
-  for (auto item = fs::recursive_directory_iterator(folder); item != fs::recursive_directory_iterator();
-       ++item) {
-    if (is_spool(item->path())) {
-      found.push_back(item->path());
-      item.disable_recursion_pending();
-    } else if (!item->is_directory() && (item->path().extension() == format::kProfileExtension ||
-                                         is_ipm_log(item->path()) || is_bench_file(item->path()))) {
-      found.push_back(item->path());
+// One buffer serves file after file, with three system calls for each and zeros after its end.
+class FileText {
+ public:
+  std::string_view read(const std::string& path, std::uintmax_t most_bytes) {
+    const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (file.number < 0) throw Error("cannot open it: {}. Check the path.", std::strerror(errno));
+    std::size_t size = 0;
+    for (ssize_t got = 0;
+         (got = ::read(file.number, bytes_.data() + size, bytes_.size() - kPadding - size)) != 0;) {
+      if (got < 0) throw Error("cannot read it: {}", std::strerror(errno));
+      size += static_cast<std::size_t>(got);
+      if (size + kPadding < bytes_.size()) continue;
+      std::error_code error;
+      const std::uintmax_t stated = fs::file_size(path, error);
+      const std::uintmax_t whole = error || stated < size ? 2 * size : stated;
+      if (whole > most_bytes) throw Error("such a file may take at most {} MiB", most_bytes >> 20);
+      bytes_.resize(whole + kPadding + 1);
+    }
+    std::fill_n(bytes_.data() + size, kPadding, '\0');
+    return {bytes_.data(), size};
+  }
+
+ private:
+  static constexpr std::size_t kPadding = caliper::CaliSyntax::kPadding;
+  struct Descriptor {
+    int number;
+    ~Descriptor() {
+      if (number >= 0) close(number);
+    }
+  };
+
+  std::string bytes_ = std::string(std::size_t{128} << 10, '\0');
+};
+
+// What one thread makes of some neighbouring files.
+struct Part {
+  std::deque<Run> runs;
+  RegionEnsemble regions;
+  std::vector<std::string> failures;
+};
+
+class PartReader {
+ public:
+  PartReader(Part& part, Grain grain) : part_(part), grain_(grain), cali_(grain, part.regions) {}
+
+  void read(const FoundFile& file) {
+    if (file.kind == FileKind::kCali || file.kind == FileKind::kJsonSplit) return read_caliper(file);
+    if (file.kind == FileKind::kIpm) return add(read_ipm_log(file.path));
+    if (SymbolTable symbols; file.kind == FileKind::kProfile) return add(read_native(file.path, symbols));
+    for (Run& run : read_bench_file(file.path)) add(std::move(run));
+  }
+
+ private:
+  void add(Run run) {
+    add_regions_of(run, grain_, part_.regions);
+    part_.runs.push_back(std::move(run));
+  }
+
+  void read_caliper(const FoundFile& file) {
+    try {
+      if (file.kind == FileKind::kCali)
+        return cali_.read(file.path, text_.read(file.path, std::uintmax_t{2} << 30));
+      caliper::read_json_split(file.path, text_.read(file.path, std::uintmax_t{512} << 20), grain_,
+                               part_.regions);
+    } catch (const Error& error) {
+      throw Error("{}: {}", file.path, error.what());
     }
   }
-  if (found.empty())
-    throw Error("{}: this folder holds no *{} file, IPM log or benchmark results", folder.string(),
-                format::kProfileExtension);
-  std::sort(found.begin(), found.end());
-  return found;
-}
 
-// A killed or running job has only a spool. It stands for the name that it was to get, unless a newer
-// profile has that name.
-fs::path latest_under_name(const fs::path& path, std::vector<std::string>& warnings) {
-  fs::path latest = path;
-  for (const fs::path& spool : spools_of(path)) {
-    if (!fs::exists(latest) || fs::last_write_time(spool) > fs::last_write_time(latest)) latest = spool;
-  }
-  if (latest != path) {
-    warnings.push_back(
-        fmt::format("the latest run for {} has not been packed; reading {}", path.string(), latest.string()));
-  }
-  return latest;
-}
+  Part& part_;
+  Grain grain_;
+  caliper::CaliReader cali_;
+  FileText text_;
+};
 
-std::vector<fs::path> expand(const fs::path& path, std::vector<std::string>& warnings) {
-  if (is_spool(path)) return {path};
-  if (fs::is_directory(path)) return search_folder(path);
-  return {latest_under_name(path, warnings)};
+std::vector<Part> read_parts(const std::vector<FoundFile>& files, const PathPattern& pattern,
+                             const InputOptions& options) {
+  // Enough parts to keep many cores busy, and few enough that joining them costs nothing.
+  constexpr std::size_t kMostParts = 128;
+  std::vector<Part> parts(std::min(files.size(), kMostParts));
+  std::mutex progress;
+  std::size_t done = 0;
+  parallel_for(parts.size(), [&](std::size_t index) {
+    Part& part = parts[index];
+    PartReader reader(part, options.grain);
+    for (std::size_t at = index * files.size() / parts.size(); at < (index + 1) * files.size() / parts.size();
+         ++at) {
+      try {
+        if (!pattern.matches(files[at].path))
+          throw Error("{}: its path does not match --path-fields '{}'", files[at].path, options.path_fields);
+        reader.read(files[at]);
+      } catch (const Error& error) {
+        part.failures.emplace_back(error.what());
+      } catch (const fs::filesystem_error& error) {
+        part.failures.push_back(fmt::format("{}: {}", error.path1().string(), error.code().message()));
+      }
+      if (!options.progress) continue;
+      const std::scoped_lock lock(progress);
+      options.progress(++done, files.size());
+    }
+  });
+  return parts;
 }
 
 }  // namespace
 
 Inputs read_inputs(const InputOptions& options) {
-  const auto& [paths, keep_going] = options;
-  Inputs inputs;
-  std::vector<std::string> failures;
-  const auto attempt = [&](const auto& step) {
-    try {
-      step();
-    } catch (const Error& error) {
-      failures.emplace_back(error.what());
-    } catch (const fs::filesystem_error& error) {
-      failures.push_back(fmt::format("{}: {}", error.path1().string(), error.code().message()));
-    }
-  };
+  if (options.threads) limit_threads(static_cast<std::size_t>(*options.threads));
+  const PathPattern pattern(options.path_fields);
+  auto [files, warnings, failures] = find_files(options.paths);
+  if (files.size() > 1 && std::none_of(files.begin(), files.end(),
+                                       [&](const FoundFile& file) { return pattern.matches(file.path); }))
+    throw Error("--path-fields '{}' matches none of the paths, such as {}", options.path_fields,
+                files.front().path);
 
-  std::set<fs::path> seen;
-  for (const fs::path& path : paths) {
-    std::vector<fs::path> files;
-    attempt([&] { files = expand(path, inputs.warnings); });
-    for (const fs::path& file : files) {
-      attempt([&] {
-        if (!seen.insert(fs::weakly_canonical(file)).second) return;
-        if (is_ipm_log(file)) return void(inputs.ensemble.runs.push_back(read_ipm_log(file)));
-        SymbolTable symbols;
-        if (!is_bench_file(file)) return void(inputs.ensemble.runs.push_back(read_native(file, symbols)));
-        for (Run& run : read_bench_file(file)) inputs.ensemble.runs.push_back(std::move(run));
-      });
-    }
+  Ensemble ensemble{{}, std::make_shared<RegionEnsemble>()};
+  ensemble.regions->runs.reserve(files.size());
+  for (Part& part : read_parts(files, pattern, options)) {
+    std::move(part.runs.begin(), part.runs.end(), std::back_inserter(ensemble.runs));
+    std::move(part.failures.begin(), part.failures.end(), std::back_inserter(failures));
+    ensemble.regions->append(std::move(part.regions));
   }
-  if (!failures.empty() && (!keep_going || inputs.ensemble.runs.empty())) {
-    throw Error("{}{}", fmt::join(failures, "\n"),
-                inputs.ensemble.runs.empty() ? "" : "\n--keep-going uses the readable files.");
-  }
-  for (const std::string& failure : failures) inputs.warnings.push_back("left out " + failure);
-  return inputs;
+  const bool has_runs = !ensemble.regions->runs.empty();
+  if (!failures.empty() && (!options.keep_going || !has_runs))
+    throw Error("{}{}", fmt::join(failures, "\n"), has_runs ? "\n--keep-going uses the readable files." : "");
+  for (const std::string& failure : failures) warnings.push_back("left out " + failure);
+  pattern.add_fields(ensemble);
+  return {std::move(ensemble), std::move(warnings)};
 }
 
 }  // namespace perfloom

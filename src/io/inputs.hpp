@@ -2,14 +2,20 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
-#include "model/ensemble.hpp"
+#include "model/region_ensemble.hpp"
 
 namespace perfloom {
 
 struct InputOptions {
   std::vector<std::filesystem::path> paths;
   bool keep_going = false;
+  std::string path_fields{};
+  std::optional<std::int64_t> threads{};
+  Grain grain = Grain::kRegion;
+  // Gets the files read and their total, from any thread but one at a time.
+  std::function<void(std::size_t, std::size_t)> progress{};
 };
 
 struct Inputs {
@@ -17,8 +23,8 @@ struct Inputs {
   std::vector<std::string> warnings;
 };
 
-// A path is a profile, a spool, benchmark results, or a folder to search. Throws an Error that names every
-// bad file, unless `keep_going` turns those into warnings and something is left to read.
+// A path is a file of any kind that Perfloom reads, a spool, or a folder to search. Throws an Error that
+// names every bad file, unless `keep_going` turns those into warnings and something is left to read.
 Inputs read_inputs(const InputOptions& options);
 
 }  // namespace perfloom

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "io/bench_files.hpp"
+#include "io/file_kinds.hpp"
 #include "io/native.hpp"
 #include "model/error.hpp"
 
@@ -34,7 +35,8 @@ void write_output(const fs::path& path, const std::function<void(std::ostream&)>
   std::error_code ignored;
   // A device or pipe is written in place.
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) return write_file(path, path, write);
-  if (is_profile_file(path))
+  const FileKind kind = fs::exists(path, ignored) ? kind_of_file(path) : FileKind::kUnknown;
+  if (is_profile_file(path) || kind == FileKind::kCali || kind == FileKind::kJsonSplit)
     throw Error("-o {} would overwrite a profile. Choose another name.", path.string());
   if (is_own_bench_file(path))
     throw Error("-o {} would overwrite benchmark results. Choose another name.", path.string());

@@ -2,19 +2,13 @@
 
 #include <fmt/chrono.h>
 
-#include <charconv>
 #include <sstream>
 
+#include "model/cell.hpp"
 #include "model/shell.hpp"
 
 namespace perfloom {
 namespace {
-
-Value number_or_text(std::string_view text) {
-  std::int64_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return std::to_string(number) == text ? Value(number) : Value(std::string(text));
-}
 
 // "Open MPI v4.1.4, package: ..." goes on to name the builder's account and host.
 std::string short_mpi_version(std::string_view version) {

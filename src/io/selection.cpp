@@ -3,27 +3,90 @@
 #include "io/bench_files.hpp"
 #include "io/csv_table.hpp"
 #include "model/error.hpp"
+#include "model/names.hpp"
+#include "model/variants.hpp"
 #include "model/views.hpp"
 
 namespace perfloom {
 namespace {
 
+// Throws if the view shows none of the runs, and warns of those that it leaves out.
+void check_view(const RegionEnsemble& ensemble, const std::string& view, std::vector<std::string>& warnings) {
+  const auto is_shown = [&](const RegionRun& run) {
+    if (view == "runs" || run.is_benchmark) return view == "runs" || view == "bench";
+    return view == "regions" || (view != "bench" && run.is_caliper == (view == "records"));
+  };
+  const auto& runs = ensemble.runs;
+  if (const auto other = std::find_if_not(runs.begin(), runs.end(), is_shown); other != runs.end()) {
+    const std::string message =
+        fmt::format("{} holds {}, which the {} view does not show. Use --view {}.", other->path,
+                    other->is_benchmark ? "benchmark results"
+                    : other->is_caliper ? "a Caliper profile"
+                                        : "a profile",
+                    view,
+                    other->is_benchmark ? "bench"
+                    : other->is_caliper ? "regions"
+                                        : "calls");
+    if (std::none_of(runs.begin(), runs.end(), is_shown)) throw Error("{}", message);
+    warnings.push_back(message);
+  }
+  for (const RegionRun& run : runs) {
+    if (!run.is_complete && view != "runs")
+      warnings.push_back(run.path + " is incomplete; `perfloom report` says why");
+    if (run.is_caliper && view == "regions" && run.data.rows.empty())
+      warnings.push_back(run.path + " has no record with a region; --view records shows what it has");
+  }
+}
+
+void keep_regions(Table& table, const RegionEnsemble& ensemble, const Selection& selection) {
+  const RegionTree& tree = ensemble.tree;
+  std::vector<bool> is_kept(tree.size(), selection.regions.empty());
+  for (const std::string& pattern : selection.regions) {
+    std::vector<std::string> names;
+    bool has_match = false;
+    for (NodeId id = 1; id < tree.size(); ++id) {
+      names.push_back(tree[id].name);
+      if (matches_pattern(tree[id].name, pattern) || matches_pattern(tree.path(id), pattern))
+        is_kept[id] = has_match = true;
+    }
+    if (!has_match)
+      throw Error("--region '{}' matches no region. {}", pattern, suggest_names(pattern, names));
+  }
+  const std::vector<bool> is_parent = selection.leaves ? ensemble.parents() : std::vector<bool>(tree.size());
+  table.keep_if([&](Table::Row row) {
+    const NodeId region = ensemble.runs[row.run].data.rows[row.index].region;
+    return is_kept[region] && !is_parent[region];
+  });
+}
+
+void require_regions(const Selection& selection, bool has_regions) {
+  const char* option = selection.leaves             ? "--leaves"
+                       : !selection.regions.empty() ? "--region"
+                       : !selection.best.empty()    ? "--best"
+                                                    : nullptr;
+  if (option != nullptr && !has_regions)
+    throw Error("{} needs the regions view of profiles. Other tables have --where.", option);
+}
+
 SelectedTable view_of_runs(const Selection& selection) {
-  Inputs inputs = read_inputs(selection.inputs);
+  InputOptions options = selection.inputs;
+  options.grain = selection.view == "records" ? Grain::kRecord
+                  : selection.per_rank        ? Grain::kRegionAndRank
+                                              : Grain::kRegion;
+  Inputs inputs = read_inputs(options);
   const auto ensemble = std::make_shared<const Ensemble>(std::move(inputs.ensemble));
-  const auto benchmarks =
-      std::count_if(ensemble->runs.begin(), ensemble->runs.end(), std::mem_fn(&Run::is_benchmark));
-  const bool has_profiles = benchmarks < std::ssize(ensemble->runs);
+  const RegionEnsemble& regions = *ensemble->regions;
+  const bool has_profiles =
+      !std::all_of(regions.runs.begin(), regions.runs.end(), std::mem_fn(&RegionRun::is_benchmark));
   const std::string view = selection.view.empty() ? (has_profiles ? "regions" : "bench") : selection.view;
-  Table table = make_view(*ensemble, view, selection.per_rank);
-  if (view == "bench" ? benchmarks == 0 : view != "runs" && !has_profiles) {
-    throw Error("{} holds {}, which the {} view does not show. Use --view {}.", ensemble->runs.front().path,
-                has_profiles ? "a profile" : "benchmark results", view, has_profiles ? "calls" : "bench");
+  Table table = make_view(*ensemble, view, options.grain);
+  check_view(regions, view, inputs.warnings);
+  for (const std::string& name : regions.path_fields) {
+    if (table.field(name).role != Role::kMetadata)
+      throw Error("--path-fields: the {} view has a column {} of its own. Choose another name.", view, name);
   }
-  for (const Run& run : ensemble->runs) {
-    if (!run.complete && view != "runs")
-      inputs.warnings.push_back(run.path + " is incomplete; `perfloom report` says why");
-  }
+  require_regions(selection, view == "regions" || (view == "records" && selection.best.empty()));
+  if (selection.leaves || !selection.regions.empty()) keep_regions(table, regions, selection);
   return {ensemble, std::move(table), std::move(inputs.warnings)};
 }
 
@@ -32,9 +95,11 @@ SelectedTable view_of_runs(const Selection& selection) {
 SelectedTable select_table(const Selection& selection) {
   const auto& paths = selection.inputs.paths;
   const bool is_plain_csv = paths.size() == 1 && is_csv_table(paths.front()) && !is_bench_file(paths.front());
+  if (is_plain_csv) require_regions(selection, false);
   SelectedTable selected =
       is_plain_csv ? SelectedTable{nullptr, read_csv_table(paths.front()), {}} : view_of_runs(selection);
   for (const std::string& condition : selection.conditions) selected.table.keep_where(condition);
+  if (!selection.best.empty()) keep_best(selected.table, *selected.ensemble->regions, selection.best);
   return selected;
 }
 

@@ -13,6 +13,9 @@ struct Selection {
   std::string view;  // empty for the one that suits the inputs
   std::vector<std::string> conditions;
   bool per_rank = false;
+  bool leaves = false;
+  std::vector<std::string> regions{};  // patterns of names or paths
+  std::string best{};
 };
 
 struct SelectedTable {

@@ -1,5 +1,6 @@
 #include "io/symbol_table.hpp"
 
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "io/rank_records.hpp"
@@ -18,6 +19,9 @@ const DebugInfo* ModuleSymbols::debug_info() {
 
 SourceLocation ModuleSymbols::locate_call(std::uint64_t offset) {
   if (const auto known = calls_.find(offset); known != calls_.end()) return known->second;
+  // Profiles are read in parallel, and libdw makes no promise for threads.
+  static std::mutex libdw;
+  const std::scoped_lock lock(libdw);
   const DebugInfo* info = debug_info();
   return info != nullptr ? calls_[offset] = info->locate_call(offset) : SourceLocation();
 }

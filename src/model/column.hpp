@@ -51,6 +51,10 @@ class Dictionary {
     ids_.emplace(texts_.emplace_back(text), id);
     return id;
   }
+  [[nodiscard]] std::optional<Id> find(std::string_view text) const {
+    const auto known = ids_.find(text);
+    return known != ids_.end() ? std::optional(known->second) : std::nullopt;
+  }
   const std::string& operator[](Id id) const { return texts_[id]; }
   [[nodiscard]] std::size_t size() const { return texts_.size(); }
 

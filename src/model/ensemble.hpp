@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <variant>
 
 #include "model/bench_results.hpp"
@@ -13,6 +14,7 @@ namespace perfloom {
 using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
 
 namespace metadata {
+constexpr const char* kRanks = "ranks";
 constexpr const char* kProgram = "program";
 constexpr const char* kCommand = "command";
 constexpr const char* kMpi = "mpi";
@@ -39,8 +41,12 @@ struct Run {
   }
 };
 
+class RegionEnsemble;
+
 struct Ensemble {
-  std::deque<Run> runs;
+  std::deque<Run> runs;  // MPI profiles and benchmark results; empty if all inputs are Caliper files
+  // Every input, those above too. Null unless the ensemble was read from paths.
+  std::shared_ptr<RegionEnsemble> regions{};
 };
 
 }  // namespace perfloom

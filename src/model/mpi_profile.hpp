@@ -28,6 +28,7 @@ struct Site {
 };
 
 constexpr RegionId kWholeRun = 0;
+constexpr const char* kWholeRunName = "(whole run)";
 
 struct Region {
   std::string name;
@@ -141,7 +142,7 @@ struct MpiProfile {
   Dictionary texts;
   std::vector<CallType> call_types;
   std::vector<Site> sites;
-  std::vector<Region> regions{{"(whole run)", "(whole run)", kWholeRun}};
+  std::vector<Region> regions{{kWholeRunName, kWholeRunName, kWholeRun}};
 
   Ranks ranks;
   Calls calls;

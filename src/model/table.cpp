@@ -1,7 +1,6 @@
 #include "model/table.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,19 +9,11 @@
 #include <numeric>
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 
 namespace perfloom {
 namespace {
-
-bool is_missing(const Cell& cell) { return std::holds_alternative<std::monostate>(cell); }
-
-// Wide enough to compare 64-bit counts exactly.
-std::optional<long double> as_number(const Cell& cell) {
-  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return static_cast<long double>(*whole);
-  if (const auto* real = std::get_if<double>(&cell)) return *real;
-  return std::nullopt;
-}
 
 // Takes K, M and G as powers of 1024.
 template <class Number>
@@ -52,22 +43,6 @@ Test parse_operator(std::string_view symbol) {
   return nullptr;
 }
 
-// Numbers come before text; NaN and missing values stay last in either direction.
-std::weak_ordering sort_order(const Cell& left, const Cell& right, bool descending) {
-  const auto group = [](const Cell& cell) {
-    const auto number = as_number(cell);
-    if (number) return std::isnan(*number) ? 2 : 0;
-    return is_missing(cell) ? 3 : 1;
-  };
-  const int shared = group(left);
-  if (shared != group(right) || shared >= 2) return shared <=> group(right);
-  const Cell& first = descending ? right : left;
-  const Cell& second = descending ? left : right;
-  if (shared == 1) return std::get<std::string_view>(first) <=> std::get<std::string_view>(second);
-  if (as_number(first) == as_number(second)) return std::weak_ordering::equivalent;
-  return as_number(first) < as_number(second) ? std::weak_ordering::less : std::weak_ordering::greater;
-}
-
 }  // namespace
 
 Table::Table(std::vector<Field> fields, std::vector<Row> rows, Place place)
@@ -77,12 +52,12 @@ Table::Table(std::vector<Field> fields, std::vector<Row> rows, Place place)
 }
 
 const Table::Field& Table::field(std::string_view name) const {
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   for (const Field& field : fields_) {
-    if (field.name == trimmed(name)) return field;
+    if (trimmed(field.name) == trimmed(name)) return field;
     names.emplace_back(field.name);
   }
-  throw Error("this view has no column '{}'. It has: {}", name, fmt::join(names, ", "));
+  throw Error("this view has no column '{}'. {}", name, suggest_names(name, names));
 }
 
 void Table::keep_where(std::string_view condition) {
@@ -97,17 +72,38 @@ void Table::keep_where(std::string_view condition) {
   const std::string_view wanted = trimmed(condition.substr(end));
   const std::optional<long double> wanted_number = parse_number(wanted);
 
+  bool has_numbers = false;
+  bool has_text = false;
   const auto order = [&](const Cell& cell) -> std::partial_ordering {
-    if (const auto* text = std::get_if<std::string_view>(&cell)) return *text <=> wanted;
-    const auto number = as_number(cell);
+    if (const auto* text = std::get_if<std::string_view>(&cell)) {
+      has_text = true;
+      return *text <=> wanted;
+    }
+    const auto number = exact_number(cell);
     if (!number || wanted.empty()) {
       return !number && wanted.empty() ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
     }
-    if (!wanted_number)
-      throw Error("--where '{}': {} holds numbers, and '{}' is none", condition, tested.name, wanted);
-    return *number <=> *wanted_number;
+    has_numbers = true;
+    return wanted_number ? *number <=> *wanted_number : std::partial_ordering::unordered;
   };
-  std::erase_if(rows_, [&](Row row) { return !passes(order(tested.cell(row))); });
+  keep_if([&](Row row) { return passes(order(tested.cell(row))); });
+  if (has_numbers && !has_text && !wanted_number)
+    throw Error("--where '{}': {} holds numbers, and '{}' is none", condition, tested.name, wanted);
+}
+
+void Table::keep_if(const std::function<bool(Row)>& is_wanted) {
+  std::erase_if(rows_, [&](Row row) { return !is_wanted(row); });
+}
+
+std::vector<std::vector<Table::Row>> Table::split(const std::function<std::string(Row)>& key_of) const {
+  std::unordered_map<std::string, std::size_t> places;
+  std::vector<std::vector<Row>> groups;
+  for (const Row row : rows_) {
+    const auto [place, is_new] = places.try_emplace(key_of(row), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(row);
+  }
+  return groups;
 }
 
 void Table::sort_by(const std::vector<std::string>& keys) {

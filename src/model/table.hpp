@@ -3,11 +3,9 @@
 
 #include <functional>
 
-#include "model/ensemble.hpp"
+#include "model/cell.hpp"
 
 namespace perfloom {
-
-using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 
 class Table {
  public:
@@ -17,8 +15,9 @@ class Table {
   };
   struct Field {
     std::string name;
-    std::function<Cell(Row)> cell;
+    std::function<Cell(Row)> cell;  // may be called from several threads at once
     bool by_default = true;
+    Role role = Role::kLabel;
   };
 
   using Place = std::function<std::string(Row)>;
@@ -27,6 +26,7 @@ class Table {
 
   // `condition` is "COLUMN OP VALUE", with OP one of = == != < <= > >=.
   void keep_where(std::string_view condition);
+  void keep_if(const std::function<bool(Row)>& is_wanted);
   // Stable, missing values last. A key is a column's name, followed by ":desc" for descending order.
   void sort_by(const std::vector<std::string>& keys);
   void show_only(const std::vector<std::string>& names);
@@ -34,6 +34,8 @@ class Table {
   [[nodiscard]] const std::vector<Field>& shown() const { return shown_; }
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
+  // The rows with each key, keys in order of first appearance.
+  [[nodiscard]] std::vector<std::vector<Row>> split(const std::function<std::string(Row)>& key_of) const;
   // Shown or not.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
   // Throws an Error with the nearest names.

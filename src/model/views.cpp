@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/error.hpp"
+#include "model/region_views.hpp"
 
 namespace perfloom {
 namespace {
@@ -13,7 +14,7 @@ Cell to_cell(std::int64_t value) { return value; }
 Cell to_cell(std::int32_t value) { return std::int64_t{value}; }
 Cell to_cell(double value) { return value; }
 Cell to_cell(bool value) { return value ? "true" : "false"; }
-Cell to_cell(std::monostate missing) { return missing; }
+
 Cell to_cell(const std::string& text) { return text.empty() ? Cell() : Cell(std::string_view(text)); }
 template <class T>
 Cell to_cell(const std::optional<T>& value) {
@@ -36,16 +37,18 @@ class ViewBuilder {
     of_run("run", [](const Run& run) { return to_cell(run.path); });
   }
 
-  void field(std::string name, std::function<Cell(Table::Row)> cell, bool by_default = true) {
+  void field(std::string name, std::function<Cell(Table::Row)> cell, bool by_default = true,
+             Role role = Role::kLabel) {
     const auto same_name = [&](const Table::Field& other) { return other.name == name; };
     if (std::any_of(fields_.begin(), fields_.end(), same_name)) return;
-    fields_.push_back({std::move(name), std::move(cell), by_default});
+    fields_.push_back({std::move(name), std::move(cell), by_default, role});
   }
 
   template <class Get>
   void of_run(const std::string& name, Get get, bool by_default = true) {
     field(
-        name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); }, by_default);
+        name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); }, by_default,
+        by_default ? Role::kLabel : Role::kMetadata);
   }
 
   template <class Get>
@@ -64,24 +67,22 @@ class ViewBuilder {
   void counters(const std::function<Cell(const MpiProfile&, std::size_t, Table::Row)>& get) {
     for (const Run& run : ensemble_.runs) {
       for (const Counter& counter : run.mpi.counters) {
-        field(counter.name, [get, &runs = ensemble_.runs, &name = counter.name](Table::Row row) {
-          const MpiProfile& mpi = runs[row.run].mpi;
-          for (std::size_t index = 0; index < mpi.counters.size(); ++index) {
-            if (mpi.counters[index].name == name) return get(mpi, index, row);
-          }
-          return Cell();
-        });
+        field(
+            counter.name,
+            [get, &runs = ensemble_.runs, &name = counter.name](Table::Row row) {
+              const MpiProfile& mpi = runs[row.run].mpi;
+              for (std::size_t index = 0; index < mpi.counters.size(); ++index) {
+                if (mpi.counters[index].name == name) return get(mpi, index, row);
+              }
+              return Cell();
+            },
+            true, Role::kCount);
       }
     }
   }
 
-  // Every view offers the runs' own columns; only the runs view shows them unasked.
-  Table finish(bool show_run_columns = false) {
-    of_run(
-        "ranks", [](const Run& run) { return run.ranks > 0 ? to_cell(run.ranks) : Cell(); },
-        show_run_columns);
-    of_run(
-        "complete", [](const Run& run) { return to_cell(run.complete); }, show_run_columns);
+  // Every view offers the runs' own columns. Metadata comes first, since a path field may be named "ranks".
+  Table finish() {
     std::set<std::string> keys;
     for (const Run& run : ensemble_.runs) {
       for (const auto& item : run.metadata) keys.insert(item.first);
@@ -89,11 +90,14 @@ class ViewBuilder {
     for (const std::string& key : keys) {
       const auto get = [key](const Run& run) {
         const auto found = run.metadata.find(key);
-        if (found == run.metadata.end()) return Cell();
-        return std::visit([](const auto& value) { return to_cell(value); }, found->second);
+        return found != run.metadata.end() ? cell_of(found->second) : Cell();
       };
-      of_run(key, get, show_run_columns);
+      of_run(key, get, false);
     }
+    of_run(
+        metadata::kRanks, [](const Run& run) { return run.ranks > 0 ? to_cell(run.ranks) : Cell(); }, false);
+    of_run(
+        "complete", [](const Run& run) { return to_cell(run.complete); }, false);
     return {std::move(fields_), std::move(rows_),
             [&runs = ensemble_.runs](Table::Row row) { return runs[row.run].path; }};
   }
@@ -200,49 +204,6 @@ Table traffic_view(const Ensemble& ensemble) {
   return view.finish();
 }
 
-Table regions_by_rank_view(const Ensemble& ensemble) {
-  constexpr auto kTimes = &MpiProfile::region_times;
-  ViewBuilder view = over(ensemble, kTimes);
-  view.computed("path",
-                [](auto& mpi, auto row) { return to_cell(mpi.regions[mpi.region_times.region[row]].path); });
-  view.computed("region",
-                [](auto& mpi, auto row) { return to_cell(mpi.regions[mpi.region_times.region[row]].name); });
-  view.column("rank", kTimes, &RegionTimes::rank);
-  view.column("visits", kTimes, &RegionTimes::visits);
-  view.column("seconds", kTimes, &RegionTimes::seconds);
-  view.column("mpi_seconds", kTimes, &RegionTimes::mpi_seconds);
-  view.counters([](const MpiProfile& mpi, std::size_t counter, Table::Row row) {
-    return to_cell(mpi.counters[counter].of_region[row.index]);
-  });
-  return view.finish();
-}
-
-Table regions_view(const Ensemble& ensemble) {
-  const auto summaries = std::make_shared<std::vector<std::vector<RegionSummary>>>();
-  for (const Run& run : ensemble.runs)
-    summaries->push_back(run.is_benchmark() ? std::vector<RegionSummary>() : summarize_regions(run.mpi));
-  ViewBuilder view(ensemble, [&](std::size_t run) { return (*summaries)[run].size(); });
-  const auto name = [&](const char* column, std::string Region::*text) {
-    view.field(column, [=, &runs = ensemble.runs](Table::Row row) {
-      return to_cell(runs[row.run].mpi.regions[(*summaries)[row.run][row.index].region].*text);
-    });
-  };
-  const auto metric = [&](const char* column, auto RegionSummary::*value) {
-    view.field(column, [=](Table::Row row) { return to_cell((*summaries)[row.run][row.index].*value); });
-  };
-  name("path", &Region::path);
-  name("region", &Region::name);
-  metric("visits", &RegionSummary::visits);
-  metric("seconds", &RegionSummary::mean_seconds);
-  metric("min_seconds", &RegionSummary::min_seconds);
-  metric("max_seconds", &RegionSummary::max_seconds);
-  metric("mpi_seconds", &RegionSummary::mean_mpi_seconds);
-  view.counters([=](const MpiProfile& /*mpi*/, std::size_t counter, Table::Row row) {
-    return to_cell((*summaries)[row.run][row.index].mean_counters[counter]);
-  });
-  return view.finish();
-}
-
 Table bench_view(const Ensemble& ensemble) {
   ViewBuilder view(ensemble, [&](std::size_t run) { return ensemble.runs[run].bench.rows.size(); });
   const auto result = [&runs = ensemble.runs](Table::Row row) -> const BenchResult& {
@@ -281,16 +242,17 @@ Table bench_view(const Ensemble& ensemble) {
 
 }  // namespace
 
-Table make_view(const Ensemble& ensemble, std::string_view name, bool per_rank) {
-  if (name == "regions") return per_rank ? regions_by_rank_view(ensemble) : regions_view(ensemble);
-  if (name == "runs") return ViewBuilder(ensemble, [](std::size_t /*run*/) { return 1; }).finish(true);
+Table make_view(const Ensemble& ensemble, std::string_view name, Grain grain) {
+  if (name == "regions" || name == "records") return rows_view(*ensemble.regions, grain);
+  if (name == "runs") return runs_view(*ensemble.regions);
   if (name == "ranks") return ranks_view(ensemble);
   if (name == "calls") return calls_view<&MpiProfile::calls>(ensemble);
   if (name == "collectives") return calls_view<&MpiProfile::collectives>(ensemble);
   if (name == "traffic") return traffic_view(ensemble);
   if (name == "bench") return bench_view(ensemble);
-  throw Error("there is no view '{}'. Choose regions, runs, ranks, calls, collectives, traffic or bench.",
-              name);
+  throw Error(
+      "there is no view '{}'. Choose regions, records, runs, ranks, calls, collectives, traffic or bench.",
+      name);
 }
 
 }  // namespace perfloom

@@ -8,6 +8,7 @@
 namespace perfloom {
 
 Document build_report(const Ensemble& ensemble, const ReportSettings& settings) {
+  if (ensemble.runs.empty()) return {};
   std::vector<const Run*> profiles;
   std::vector<const Run*> benchmarks;
   for (const Run& run : ensemble.runs) (run.is_benchmark() ? benchmarks : profiles).push_back(&run);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/ensemble.hpp"
+
+namespace perfloom {
+
+// A Value that borrows its text.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
+
+// What a column holds.
+enum class Role : std::uint8_t {
+  kLabel,     // tells rows apart, or nothing is known of it
+  kMetadata,  // of the run
+  kTime,
+  kCount,  // grows with the length of the run
+  kRatio,
+  kOther  // any other metric
+};
+
+inline bool is_metric(Role role) { return role >= Role::kTime; }
+
+// Empty text is missing.
+Cell cell_of(const Value& value);
+
+// As `table` prints it, without quotes.
+std::string text_of(const Cell& cell);
+
+// A whole number where the text is exactly how that number prints.
+Value number_or_text(std::string_view text);
+
+// Numbers, then text, then NaN, then missing; the last two stay last in either direction.
+std::weak_ordering sort_order(const Cell& left, const Cell& right, bool descending = false);
+
+// Wide enough to compare 64-bit counts exactly.
+std::optional<long double> exact_number(const Cell& cell);
+
+}  // namespace perfloom

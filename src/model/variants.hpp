@@ -1,0 +1,35 @@
+// Which of several variants of a region is the fastest.
+#pragma once
+
+#include "model/region_ensemble.hpp"
+#include "model/table.hpp"
+
+namespace perfloom {
+
+struct Timing {
+  std::uint32_t variant;
+  std::uint32_t point;  // the values of all other parameters
+  double seconds;
+};
+
+// The margin is a rival's time over the best one's, less 1.
+struct Rival {
+  std::uint32_t variant;
+  double margin;
+  std::size_t shared_points;
+};
+
+struct Contest {
+  std::uint32_t best;
+  std::vector<Rival> rivals;  // the closest first
+  bool has_strangers;         // variants that share no point with the best
+};
+
+// Totals are taken over the points that two variants share, repeats by their mean, so that a missing run is
+// no gain. Empty if there is no finite time.
+std::optional<Contest> fastest_variant(std::vector<Timing> timings);
+
+// Keeps, of each region of the regions view, the rows with the fastest value of the metadata `key`.
+void keep_best(Table& table, const RegionEnsemble& ensemble, const std::string& key);
+
+}  // namespace perfloom
