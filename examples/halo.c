@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../probes/include/perfloom.h"
+
 enum { ROWS = 768, COLUMNS = 512, COSTLY_ROWS = ROWS / 3, STEPS_PER_CHECK = 10 };
 
 /* Returns the sum of squared changes. */
@@ -82,12 +84,16 @@ int main(int argc, char** argv) {
 
   double residual = 0;
   for (long step = 1; step <= steps; ++step) {
+    perfloom_region_begin("exchange");
     exchange_halos(old, rows, rank > 0 ? rank - 1 : MPI_PROC_NULL,
                    rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL);
+    perfloom_region_end();
+    perfloom_region_begin("relax");
     double change = 0;
     for (size_t row = 1; row <= rows; ++row) {
       change += relax_row(old + row * COLUMNS, next + row * COLUMNS, first + (int)row - 1);
     }
+    perfloom_region_end();
     double* swap = old;
     old = next;
     next = swap;

@@ -9,8 +9,20 @@ CALLS = {
     "MPI_Recv": "point_to_point",
     "MPI_Waitall": "completion",
     "MPI_Allreduce": "collective",
+    "MPI_Isend": "point_to_point",
+    "MPI_Irecv": "point_to_point",
+    "MPI_Test": "completion",
+    "MPI_File_write": "io",
+    "MPI_File_sync": "io",
 }
-FLAGS = {"MPI_Send": 1 | 2, "MPI_Recv": 1 | 4, "MPI_Waitall": 0, "MPI_Allreduce": 1}
+FLAGS = {
+    "MPI_Send": 3,
+    "MPI_Isend": 3,
+    "MPI_Recv": 5,
+    "MPI_Irecv": 5,
+    "MPI_Allreduce": 1,
+    "MPI_File_write": 1,
+}
 TICKS = 10**9
 
 
@@ -23,15 +35,20 @@ def fact(name, value):
     return text_record(2, b"", f"{name}\0{value}".encode(errors="surrogateescape"))
 
 
-def entry(call, count, seconds, peer=-1, size=0, region=0):
+def entry(call, count, seconds, peer=-1, size=0, region=0, fastest=None):
     number = list(CALLS).index(call) + 1
     ticks = round(seconds * TICKS)
-    key = struct.pack("<BBHiQQ", 1, FLAGS[call], number, peer, region << 48 | 0x1000 + number, size)
-    return key + struct.pack("<5Q", count, count * size, ticks, ticks // count, -(-ticks // count))
+    key = struct.pack("<BBHiQQ", 1, FLAGS.get(call, 0), number, peer, region << 48 | 0x1000 + number, size)
+    least = ticks // count if fastest is None else round(fastest * TICKS)
+    return key + struct.pack("<5Q", count, count * size, ticks, least, -(-ticks // count))
 
 
 def region(number, name, seconds):
     return text_record(5, struct.pack("<IIQQQ", number, 0, 1, round(seconds * TICKS), 0), name.encode())
+
+
+def counter(name, total):
+    return text_record(7, struct.pack("<Qq", 0, total), name.encode())
 
 
 def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27):

@@ -75,7 +75,7 @@ def test_times_agree_with_the_programs_own_clock(mpi):
     sleeper, waiter = table("ranks")
     assert float(sleeper["wall_seconds"]) - float(sleeper["mpi_seconds"]) >= 0.4
     assert float(sleeper["user_seconds"]) < float(waiter["user_seconds"]) + float(waiter["system_seconds"])
-    assert "load imbalance: rank 0" in report()["answer"][1]
+    assert report()["late_ranks"] == [0]
 
 
 def test_memory_binding_and_openmp_threads(openmpi):

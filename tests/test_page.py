@@ -27,7 +27,7 @@ def test_a_real_run(openmpi, show):
     assert "on 3 ranks and spent" in page.inner_text(".answer")
     assert page.locator(".gauge").count() == 3
     assert all(site.startswith("point_to_point.c:") for site in column(page, "sites", 2))
-    assert_every_chart_draws(page, 5)
+    assert_every_chart_draws(page, 6)
     assert [section.get_attribute("id") for section in page.locator("section.empty").all()] == [
         "regions",
         "counters",
@@ -37,7 +37,7 @@ def test_a_real_run(openmpi, show):
 
 def test_many_ranks_sort_filter_and_expand(show):
     page = show(write_stencil("big.spool", 11, 11, 11))
-    assert_every_chart_draws(page, 7)
+    assert_every_chart_draws(page, 8)
     assert "blocks of 6" in page.inner_text("#topology .chart")
     assert column(page, "ranks", 1)[0] == "5"
 
@@ -62,13 +62,26 @@ def test_names_stay_text(show):
     assert page.inner_text("h1") == name
     assert column(page, "regions", 1)[1] == "</script>" + name
     assert f"</script>{name}0" in page.locator("#node_memory .xtick").all_text_contents()
+    assert "</script>" + name in page.locator("#regions .treemap").text_content()
+    assert page.locator("main img").count() == 0
+
+
+def test_findings_open_the_page(show):
+    host = "<img src=x>"
+    for rank, waited in enumerate((0.001, 6)):
+        write_rank("late.spool", rank, 2, 10, [entry("MPI_Allreduce", 100, waited, size=8)], host=host)
+    page = show("late.spool")
+    (card,) = page.locator("#summary .finding").all_inner_texts()
+    assert card.startswith("1. Load imbalance")
+    assert all(words in card for words in ("about 3.00 s", f"rank 0 on {host}", "MPI_Allreduce", "Remedy: "))
+    assert page.inner_text(".answer").count("Remedy") == 1
     assert page.locator("main img").count() == 0
 
 
 def test_a_run_without_calls_says_why_sections_are_empty(show):
     write_rank("idle.spool", 0, 1, 1, [])
     page = show("idle.spool")
-    assert page.locator("section.empty").count() == 10
+    assert page.locator("section.empty").count() == 11
     assert all(page.locator("section.empty .lead").all_text_contents())
     assert_every_chart_draws(page, 1)
 

@@ -14,24 +14,27 @@ constexpr double kHealthyEfficiency = 0.95;
 std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
 std::string share(double value) { return format_number(value, Unit::kShare); }
 
-std::string main_loss(const Balance& balance, const Efficiency& efficiency) {
-  const Spread& outside = balance.outside_mpi;
-  if (efficiency.parallel >= kHealthyEfficiency) {
-    return "Little is lost to MPI or to imbalance, so any large gain lies in the code outside MPI.";
-  }
-  const double uneven = outside.max - outside.mean;
-  const double in_mpi = balance.wall_seconds - outside.max;
-  if (uneven > in_mpi) {
-    return fmt::format(
-        "The main loss is load imbalance: rank {} spends {} outside MPI, and rank {} only {}. "
-        "Even work could save about {} ({} of the run).",
-        outside.max_rank, seconds(outside.max), outside.min_rank, seconds(outside.min), seconds(uneven),
-        share(uneven / balance.wall_seconds));
-  }
+std::string no_finding(const RunContext& context, const Lateness& lateness) {
+  if (context.balance.wall_seconds < 4 * lateness.threshold())
+    return "No finding; the run is too short for most.";
+  if (context.balance.efficiency && context.balance.efficiency->parallel >= kHealthyEfficiency)
+    return "No finding: little is lost to MPI or to imbalance, so any large gain lies in the code outside "
+           "MPI.";
+  return fmt::format("No finding: none of the known causes costs enough to name.{}",
+                     context.prices.has_results() ? "" : " With --machine, bandwidth is checked too.");
+}
+
+std::string waiting_and_transfer(const RunContext& context) {
+  const TimeSplit& total = context.waiting.total;
+  const auto of_all = [&](double time) { return fmt::format("{:.0f}%", 100 * time / total.seconds); };
+  const std::string low = of_all(total.seconds - total.most_transfer);
+  const std::string high = of_all(total.seconds - total.least_transfer);
   return fmt::format(
-      "The main loss is in MPI itself: even the busiest rank, {}, spends only {} of the run outside it. "
-      "The other {} go to moving data or to ranks waiting for each other in turn.",
-      outside.max_rank, share(efficiency.communication), seconds(in_mpi));
+      "Of the time in MPI, about {} is waiting for other ranks{} and {} moves data, judged {}.",
+      of_all(total.waiting()), low == high ? "" : fmt::format(" ({} to {})", low, high),
+      of_all(total.transfer),
+      total.priced_seconds > 0 ? "by the machine's curves and the ranks' times for the same calls"
+                               : "by the ranks' times for the same calls");
 }
 
 std::string top_site(const RunContext& context) {
@@ -74,7 +77,7 @@ std::string unfinished_ranks(const MpiProfile& mpi) {
 
 }  // namespace
 
-std::vector<std::string> answer(const RunContext& context) {
+std::vector<std::string> answer(const RunContext& context, bool in_full) {
   const Run& run = context.run;
   const Balance& balance = context.balance;
   std::vector<std::string> sentences{
@@ -83,7 +86,10 @@ std::vector<std::string> answer(const RunContext& context) {
                   counted(static_cast<std::int64_t>(run.mpi.ranks.size()), "rank"),
                   share(balance.mpi_fraction), run.complete ? "its" : "that")};
   if (std::string cause = cause_of_standstill(context); !cause.empty()) sentences.push_back(std::move(cause));
-  if (balance.efficiency && run.ranks > 1) sentences.push_back(main_loss(balance, *balance.efficiency));
+  for (std::string& finding : finding_sentences(context, in_full)) sentences.push_back(std::move(finding));
+  if (context.lateness && context.findings.empty() && run.ranks > 1)
+    sentences.push_back(no_finding(context, *context.lateness));
+  if (context.waiting.total.seconds > 0 && run.ranks > 1) sentences.push_back(waiting_and_transfer(context));
   if (!context.by_site.empty()) sentences.push_back(top_site(context));
   return sentences;
 }
@@ -91,7 +97,8 @@ std::vector<std::string> answer(const RunContext& context) {
 std::vector<std::string> warnings(const Run& run) {
   const Caveats& caveats = run.mpi.caveats;
   std::vector<std::string> lines;
-  if (!run.complete) lines.emplace_back("The profile is incomplete, so it gives no efficiencies.");
+  if (!run.complete)
+    lines.emplace_back("The profile is incomplete, so it gives no efficiencies or findings.");
   if (const std::string unfinished = unfinished_ranks(run.mpi); !unfinished.empty()) {
     lines.push_back(
         fmt::format("Not all ranks reached MPI_Finalize. Last seen: {}. Their times end at their last "

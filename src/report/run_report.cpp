@@ -33,19 +33,22 @@ void add_overhead(const RunContext& context, Document& document) {
 
 }  // namespace
 
-RunContext::RunContext(const Run& run)
+RunContext::RunContext(const Run& run, const std::vector<const Run*>& machine)
     : run(run),
       mpi(run.mpi),
       balance(perfloom::balance(run)),
       by_call(group_calls(mpi.calls, GroupBy::kCall)),
       by_site(group_calls(mpi.calls, GroupBy::kCallAndSite)),
-      standstill(find_standstill(mpi)) {
+      standstill(find_standstill(mpi)),
+      prices(machine, run),
+      waiting(run, prices) {
   for (const CallGroup& group : by_call) call_seconds += group.seconds;
+  if (run.complete) findings = find_findings({run, prices, waiting, lateness.emplace(run, waiting)});
 }
 
 Document run_report(const Run& run, const ReportSettings& settings) {
   const Detail detail = settings.detail;
-  const RunContext context(run);
+  const RunContext context(run, settings.machine);
   const Balance& balance = context.balance;
   Document document;
   document.title = run.text(metadata::kProgram);
@@ -53,8 +56,9 @@ Document run_report(const Run& run, const ReportSettings& settings) {
                                   counted(static_cast<std::int64_t>(run.mpi.hosts.size()), "host"));
   for (const char* key : {metadata::kMpi, metadata::kTool, metadata::kStart})
     document.subtitle += run.text(key).empty() ? "" : " · " + run.text(key);
-  document.answer = answer(context);
+  document.answer = answer(context, detail != Detail::kTerse);
   document.warnings = warnings(run);
+  for (const std::string& doubt : context.prices.doubts()) document.warnings.push_back(doubt);
   document.gauges = gauges(balance);
   document.headline = {{"run", Value(run.path)},
                        {"complete", run.complete},
@@ -64,11 +68,15 @@ Document run_report(const Run& run, const ReportSettings& settings) {
                        {"load_balance", efficiency_of(balance, &Efficiency::load_balance)},
                        {"communication_efficiency", efficiency_of(balance, &Efficiency::communication)},
                        {"parallel_efficiency", efficiency_of(balance, &Efficiency::parallel)}};
+  for (auto& entry : waiting_headline(context)) document.headline.push_back(std::move(entry));
   add_overhead(context, document);
   if (detail == Detail::kTerse) return document;
   if (!context.standstill.waits.empty()) document.sections.push_back(standstill_section(context));
-  for (auto* section :
-       {calls_section, sites_section, regions_section, load_balance_section, counters_section, io_section}) {
+  for (const Finding& finding : context.findings) {
+    if (finding.placement) document.sections.push_back(placement_section(context, *finding.placement));
+  }
+  for (auto* section : {what_if_section, waiting_section, calls_section, sites_section, regions_section,
+                        load_balance_section, counters_section, io_section}) {
     document.sections.push_back(section(context));
   }
   if (detail == Detail::kSummary) return document;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "report/sections.hpp"
+#include "report/treemap.hpp"
 #include "report/units.hpp"
 
 namespace perfloom {
@@ -86,6 +87,57 @@ Chart size_distribution(const RunContext& context, std::vector<CallGroup> groups
   return chart;
 }
 
+// The largest few of `parts`, and one for the rest.
+template <class Part>
+void keep_largest(std::vector<Part>& parts, std::size_t most, const auto& weight, const auto& rest) {
+  std::stable_sort(parts.begin(), parts.end(),
+                   [&](const Part& a, const Part& b) { return weight(a) > weight(b); });
+  if (parts.size() <= most) return;
+  double sum = 0;
+  for (; parts.size() >= most; parts.pop_back()) sum += weight(parts.back());
+  parts.push_back(rest(sum));
+}
+
+// Each region's own time, as the mean over all ranks.
+Widget time_by_region_and_call(const MpiProfile& mpi) {
+  constexpr std::size_t kMostRegions = 12;
+  constexpr std::size_t kMostLeaves = 8;
+  const auto ranks = static_cast<double>(mpi.ranks.size());
+  std::vector<double> outside(mpi.regions.size());
+  for (std::size_t row = 0; row < mpi.region_times.size(); ++row) {
+    const RegionId region = mpi.region_times.region[row];
+    const double seconds = mpi.region_times.seconds[row] - mpi.region_times.mpi_seconds[row];
+    outside[region] += seconds;
+    if (region != kWholeRun) outside[mpi.regions[region].parent] -= seconds;
+  }
+  std::vector<std::map<CallId, double>> in_calls(outside.size());
+  for (std::size_t row = 0; row < mpi.calls.size(); ++row)
+    in_calls[mpi.calls.region[row]][mpi.calls.call[row]] += mpi.calls.seconds[row];
+
+  const auto leaf = [](std::string name, double seconds) {
+    return TreemapLeaf{std::move(name), seconds, format_number(seconds, Unit::kSeconds)};
+  };
+  const auto total = [](const TreemapGroup& group) {
+    double seconds = 0;
+    for (const TreemapLeaf& part : group.leaves) seconds += part.weight;
+    return seconds;
+  };
+  std::vector<TreemapGroup> groups;
+  for (RegionId region = 0; region < outside.size(); ++region) {
+    std::vector<TreemapLeaf> leaves{leaf("Outside MPI", std::max(outside[region], 0.0) / ranks)};
+    for (const auto& [call, seconds] : in_calls[region])
+      leaves.push_back(leaf(mpi.call_types[call].name, seconds / ranks));
+    keep_largest(leaves, kMostLeaves, std::mem_fn(&TreemapLeaf::weight),
+                 [&](double seconds) { return leaf("The rest", seconds); });
+    groups.push_back({region == kWholeRun ? "(in no region)" : mpi.regions[region].path, std::move(leaves)});
+  }
+  keep_largest(groups, kMostRegions, total, [&](double seconds) {
+    return TreemapGroup{"(other regions)", {leaf("All their time", seconds)}};
+  });
+  for (TreemapGroup& group : groups) group.note = format_number(total(group), Unit::kSeconds);
+  return treemap_widget(std::move(groups), "regions");
+}
+
 }  // namespace
 
 Section calls_section(const RunContext& context) {
@@ -154,7 +206,10 @@ Section regions_section(const RunContext& context) {
       "The program marks no regions. It can, with perfloom_region_begin from perfloom.h or perfloom.f90."};
   if (context.mpi.regions.size() == 1) return section;
   section.lead =
-      "Times include a region's children, and are those of one rank among the ranks that entered it.";
+      "The table's times include a region's children, and are those of one rank among the ranks that entered "
+      "it. "
+      "The picture's areas are each region's own time by call, as means over all ranks.";
+  section.widgets = {time_by_region_and_call(context.mpi)};
   const std::vector<RegionSummary> regions = summarize_regions(context.mpi);
   DataTable table{"regions",
                   {{"path", "Region", Unit::kCode},

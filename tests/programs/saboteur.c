@@ -1,10 +1,10 @@
-/* Preloaded under the benchmarks, this stands for a faulty MPI or for other hosts.
+/* Preloaded under the benchmarks or the profiler, this stands for a faulty MPI or for other hosts.
  *   SABOTAGE=flip CALL=NAME   flips one bit of what the last rank gets from its third large call of that name
  *   SABOTAGE=overrun          flips one in the byte after it instead
  *   SABOTAGE=hang             that rank never returns from its third large MPI_Recv
  *   SABOTAGE=slow             MPI_Type_commit takes three seconds
  *   SABOTAGE=aware            MPI says that it takes device pointers
- *   RANKS_A_HOST=N            gives the program, but not MPI, a host name for every N ranks */
+ *   RANKS_A_HOST=N            gives Perfloom, but not MPI, a host name for every N ranks */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -76,7 +76,7 @@ int gethostname(char* name, size_t len) {
   dladdr(__builtin_return_address(0), &caller);
   const char* rank =
       getenv("OMPI_COMM_WORLD_RANK") != NULL ? getenv("OMPI_COMM_WORLD_RANK") : getenv("PMI_RANK");
-  if (getenv("RANKS_A_HOST") != NULL && strstr(caller.dli_fname, "perfloom-bench") != NULL) {
+  if (getenv("RANKS_A_HOST") != NULL && strstr(basename(caller.dli_fname), "perfloom-") != NULL) {
     snprintf(name, len, "host%d", atoi(rank) / atoi(getenv("RANKS_A_HOST")));
   } else {
     snprintf(name, len, "%s", host.nodename);

@@ -1,0 +1,60 @@
+// Which ranks the others wait for, why, and what the run could gain.
+#pragma once
+
+#include "analysis/waiting.hpp"
+
+namespace perfloom {
+
+// Seconds of each row of Ranks.
+using ByRank = std::vector<double>;
+
+struct LateRank {
+  std::size_t row;  // in Ranks
+  double lead;      // how much less it waits than the mean rank
+  // Ranks whose waiting for messages leads back to it, and the longest such chain, which ends with it.
+  std::int64_t followers = 0;
+  std::vector<Rank> chain{};
+};
+
+// The late ranks against the rest, as ratios of their means.
+struct Cause {
+  enum class Kind : std::uint8_t { kUnknown, kMoreWork, kSlowerHardware };
+  Kind kind = Kind::kUnknown;
+  double time_ratio = 1;  // outside MPI
+  std::string counter{};  // that tells the kind
+  double counter_ratio = 1;
+  bool is_clock = false;              // the counter is taken per second
+  bool fills_hosts = false;           // the late ranks have their hosts to themselves, several to each
+  std::optional<double> cpu_share{};  // of their wall time, where that is clearly less than the others'
+  std::optional<RegionId> region{};   // the innermost that holds most of their extra time
+};
+
+// The wall time after a change: what it should be, and what it cannot fall below.
+struct WhatIf {
+  double likely;
+  double at_best;
+};
+
+class Lateness {
+ public:
+  // Of a complete run.
+  Lateness(const Run& run, const Waiting& waiting);
+
+  // The wall time saved if each rank were spared so much: only the busiest ranks' part counts.
+  [[nodiscard]] double saving(const ByRank& spared) const;
+  // Less than this is not worth a word.
+  [[nodiscard]] double threshold() const;
+
+  double wall_seconds = 0;
+  ByRank outside;
+  ByRank idle;                 // waiting, also for the last rank to finish
+  ByRank busy;                 // the run's time less that which the rank was blocked for
+  double imbalance = 0;        // what even time outside MPI would save
+  std::vector<LateRank> late;  // worst first
+  Cause cause;
+  WhatIf balanced{};
+  WhatIf free_network{};
+  WhatIf both{};
+};
+
+}  // namespace perfloom

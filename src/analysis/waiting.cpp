@@ -1,0 +1,364 @@
+#include "analysis/waiting.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace perfloom {
+namespace {
+
+// A call that nobody delays may take this multiple of the fastest.
+constexpr double kSpread = 2;
+// A good machine is this much faster than the allowance for an unmeasured one.
+constexpr double kGoodMachine = 10;
+// The allowance for a wait that has nothing to complete.
+constexpr Cost kEmptyWait{0, 1e-7F, 1e-6F};
+
+// Times are compared as paces: seconds over the allowance. That evens out sizes and numbers of requests.
+struct Evidence {
+  double fastest = HUGE_VAL;                        // of any single call
+  std::array<double, 2> least{HUGE_VAL, HUGE_VAL};  // of any rank's mean; roots have their own
+};
+
+// Calls that would take equally long if nobody were late.
+struct Kin {
+  std::uint32_t site;
+  CommunicatorId communicator;
+  int size_class;
+  Link link;
+
+  bool operator==(const Kin&) const = default;
+};
+
+struct KinHash {
+  std::size_t operator()(const Kin& kin) const {
+    return ((std::size_t{kin.site} * 1000003 + kin.communicator) * 131 +
+            static_cast<std::size_t>(kin.size_class)) *
+               2 +
+           kin.link;
+  }
+};
+
+bool can_block(Role role) {
+  return role != Role::kLocal && role != Role::kFile && role != Role::kPoll && !is_post(role);
+}
+
+class Splitter {
+ public:
+  Splitter(const Run& run, const Prices& prices, Waiting& result)
+      : run_(run), mpi_(run.mpi), calls_(mpi_.calls), prices_(prices), out_(result), roles_(result.roles) {}
+
+  void split() {
+    find_ranks_and_sites();
+    find_links();
+    for (std::size_t rank = 0; rank < out_.ranks.size(); ++rank) price(rank);
+    share_out_requests();
+    gather_evidence();
+    hear_the_other_end();
+    for (std::size_t rank = 0; rank < out_.ranks.size(); ++rank) judge(rank);
+  }
+
+ private:
+  void each_row(std::size_t rank, const auto& visit) const {
+    for (std::size_t row = out_.ranks[rank].first_row; row < out_.ranks[rank].end_row; ++row) visit(row);
+  }
+  [[nodiscard]] double count(std::size_t row) const { return static_cast<double>(calls_.count[row]); }
+  [[nodiscard]] bool is_root(std::size_t row) const {
+    return !is_message(roles_[row]) && calls_.peer[row] == calls_.rank[row];
+  }
+  // Half octaves, or 0 where sizes differ between the ranks of one call.
+  [[nodiscard]] int size_class(std::size_t row) const {
+    const std::string& pattern = roles_.traits(row).pattern;
+    if (roles_[row] == Role::kCollective &&
+        (pattern.ends_with('v') || pattern.ends_with('w') || roles_.traits(row).shape == Shape::kScatter))
+      return 0;
+    return static_cast<int>(std::bit_cast<std::uint64_t>(std::max(calls_.bytes[row].value_or(0), 64.0)) >>
+                            51);
+  }
+
+  void find_ranks_and_sites() {
+    std::unordered_map<std::uint64_t, std::uint32_t> known;
+    for (std::size_t row = 0; row < calls_.size(); ++row) {
+      const bool starts_rank = row == 0 || calls_.rank[row] != calls_.rank[row - 1];
+      RankSplit& rank = out_.ranks[mpi_.ranks.row_of(calls_.rank[row]).value_or(0)];
+      if (starts_rank) rank.first_row = row;
+      rank.end_row = row + 1;
+      if (!starts_rank && calls_.call[row] == calls_.call[row - 1] &&
+          calls_.site[row] == calls_.site[row - 1]) {
+        out_.site[row] = out_.site[row - 1];
+        continue;
+      }
+      const auto [found, is_new] =
+          known.try_emplace(std::uint64_t{calls_.call[row]} << 32 | calls_.site[row], out_.sites.size());
+      if (is_new) out_.sites.emplace_back().example_row = row;
+      out_.site[row] = found->second;
+    }
+  }
+
+  // A call without a peer takes the farthest link that its rank or its communicator has.
+  void find_links() {
+    const Ranks& ranks = mpi_.ranks;
+    const Link world = mpi_.hosts.size() > 1 ? kAcrossNodes : kWithinNode;
+    const auto between = [&](Rank one, Rank other) {
+      const auto from = ranks.row_of(one);
+      const auto to = ranks.row_of(other);
+      return !from || !to ? world : ranks.host[*from] == ranks.host[*to] ? kWithinNode : kAcrossNodes;
+    };
+    std::vector<Link> of_communicator;
+    for (const Communicator& communicator : mpi_.communicators) {
+      const auto& members = communicator.members;
+      const bool is_local = !members.empty() && communicator.remote_size == 0 &&
+                            std::all_of(members.begin(), members.end(), [&](Rank member) {
+                              return between(members.front(), member) == kWithinNode;
+                            });
+      of_communicator.push_back(is_local ? kWithinNode : world);
+    }
+    const bool knows_peers = !mpi_.caveats.lacks_traffic && mpi_.traffic.size() > 0;
+    rank_link_.assign(ranks.size(), knows_peers ? kWithinNode : world);
+    for (std::size_t pair = 0; pair < mpi_.traffic.size(); ++pair) {
+      if (between(mpi_.traffic.source[pair], mpi_.traffic.dest[pair]) == kWithinNode) continue;
+      for (const Rank end : {mpi_.traffic.source[pair], mpi_.traffic.dest[pair]}) {
+        if (const auto rank = ranks.row_of(end)) rank_link_[*rank] = kAcrossNodes;
+      }
+    }
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+      each_row(rank, [&](std::size_t row) {
+        const Role role = roles_[row];
+        const auto peer = calls_.peer[row];
+        const auto communicator = calls_.communicator[row];
+        out_.link[row] = is_message(role) && peer                      ? between(calls_.rank[row], *peer)
+                         : is_message(role) || role == Role::kComplete ? rank_link_[rank]
+                         : communicator                                ? of_communicator[*communicator]
+                                                                       : world;
+      });
+    }
+  }
+
+  [[nodiscard]] Cost cost_of_one(std::size_t row) const {
+    const Role role = roles_[row];
+    const double bytes = calls_.bytes[row].value_or(0);
+    if (is_message(role))
+      return prices_.message(bytes, out_.link[row], is_post(role) || role == Role::kExchange);
+    if (is_file(role)) return Prices::file(bytes);
+    if (role == Role::kComplete) return kEmptyWait;
+    if (role == Role::kLocal || role == Role::kPoll) return {};
+    const auto communicator = calls_.communicator[row];
+    const Rank members = communicator ? mpi_.communicators[*communicator].size : run_.ranks;
+    Cost cost = prices_.collective(roles_.traits(row), bytes, members, is_root(row), out_.link[row]);
+    if (role == Role::kMeeting) cost.ceiling = HUGE_VALF;  // the library's own work is not known
+    return cost;
+  }
+
+  // A rank's posted sends and receives travel at once, so the dearer direction sets its cost.
+  void price(std::size_t rank) {
+    Cost sent;
+    Cost received;
+    Cost others;
+    each_row(rank, [&](std::size_t row) {
+      const Role role = roles_[row];
+      out_.cost[row] = cost_of_one(row).times(count(row));
+      if (is_post(role)) (sends(role) ? sent : receives(role) ? received : others) += out_.cost[row];
+    });
+    // Another tool's log has a receive's capacity, which may be far more than arrived.
+    const bool trusts_receives = mpi_.caveats.of_source.empty() || sent.allowance == 0;
+    others += trusts_receives && received.allowance > sent.allowance ? received : sent;
+    requests_.push_back(others);
+  }
+
+  // A profile does not say which wait completed which request. Each site takes a share of the rank's
+  // requests in proportion to the time that it needs on the rank where it is quickest.
+  void share_out_requests() {
+    std::vector<double> quickest(out_.sites.size(), HUGE_VAL);
+    for (std::size_t row = 0; row < calls_.size(); ++row) {
+      if (roles_[row] == Role::kComplete)
+        quickest[out_.site[row]] = std::min(quickest[out_.site[row]], calls_.seconds[row] / count(row));
+    }
+    const auto weight = [&](std::size_t row) {
+      return roles_[row] == Role::kComplete ? count(row) * (quickest[out_.site[row]] + 1e-9) : 0;
+    };
+    for (std::size_t rank = 0; rank < out_.ranks.size(); ++rank) {
+      double all = 0;
+      each_row(rank, [&](std::size_t row) { all += weight(row); });
+      each_row(rank, [&](std::size_t row) {
+        if (weight(row) > 0) out_.cost[row] += requests_[rank].times(weight(row) / all);
+      });
+    }
+  }
+
+  void gather_evidence() {
+    struct Sum {
+      double seconds = 0;
+      double allowance = 0;
+    };
+    std::unordered_map<Kin, std::uint32_t, KinHash> known;
+    std::vector<Sum> sums;  // of one rank, for each kin as a root and not
+    std::vector<std::size_t> touched;
+    kin_.resize(calls_.size());
+    for (std::size_t rank = 0; rank < out_.ranks.size(); ++rank) {
+      Sum messages;
+      each_row(rank, [&](std::size_t row) {
+        const Role role = roles_[row];
+        const double allowance = out_.cost[row].allowance;
+        if (is_message(role) || role == Role::kComplete || role == Role::kPoll) {
+          messages.seconds += calls_.seconds[row];
+          messages.allowance += is_post(role) ? 0 : allowance;
+        }
+        if (!can_block(role) || !(allowance > 0)) return;
+        const Kin kin{out_.site[row], calls_.communicator[row].value_or(UINT32_MAX), size_class(row),
+                      out_.link[row]};
+        const auto [found, is_new] = known.try_emplace(kin, evidence_.size());
+        if (is_new) {
+          evidence_.emplace_back();
+          example_.push_back(row);
+          sums.resize(2 * evidence_.size());
+        }
+        kin_[row] = found->second;
+        double& fastest = evidence_[kin_[row]].fastest;
+        fastest = std::min(fastest, calls_.min_seconds[row].value_or(0) * count(row) / allowance);
+        const std::size_t slot = 2 * std::size_t{kin_[row]} + (is_root(row) ? 1 : 0);
+        if (sums[slot].allowance == 0) touched.push_back(slot);
+        sums[slot].seconds += calls_.seconds[row];
+        sums[slot].allowance += allowance;
+      });
+      for (const std::size_t slot : touched) {
+        double& least = evidence_[slot / 2].least[slot % 2];
+        least = std::min(least, sums[slot].seconds / sums[slot].allowance);
+        sums[slot] = {};
+      }
+      touched.clear();
+      if (messages.allowance == 0) continue;
+      for (const Link link : {kWithinNode, rank_link_[rank]})
+        least_rank_[link] = std::min(least_rank_[link], messages.seconds / messages.allowance);
+    }
+  }
+
+  // A sender that is always late makes even the fastest receive slow. But a slow link keeps both ends in
+  // MPI: those of each large message, and for small ones all ranks that use the link.
+  void hear_the_other_end() {
+    const auto is_large_and_blocking = [&](std::size_t row) {
+      return (roles_[row] == Role::kSend || roles_[row] == Role::kReceive) &&
+             calls_.bytes[row] >= kLargeBytes;
+    };
+    const auto end_of = [&](std::size_t row, bool sending) {
+      return std::tuple(size_class(row), out_.link[row], sending);
+    };
+    std::map<std::tuple<int, Link, bool>, double> slowest_site;
+    for (std::size_t kin = 0; kin < evidence_.size(); ++kin) {
+      const std::size_t row = example_[kin];
+      if (!is_large_and_blocking(row)) continue;
+      double& pace = slowest_site[end_of(row, sends(roles_[row]))];
+      pace = std::max(pace, evidence_[kin].least[0]);
+    }
+    for (std::size_t kin = 0; kin < evidence_.size(); ++kin) {
+      const std::size_t row = example_[kin];
+      const Role role = roles_[row];
+      if (role != Role::kSend && role != Role::kReceive && role != Role::kComplete) continue;
+      Evidence& evidence = evidence_[kin];
+      const double any_rank = least_rank_[out_.link[row]];
+      const auto other = slowest_site.find(end_of(row, !sends(role)));
+      if (is_large_and_blocking(row) && other != slowest_site.end()) {
+        evidence.least[0] = std::min(evidence.least[0], kSpread * std::max(other->second, any_rank));
+      } else {
+        evidence.fastest = std::min(evidence.fastest, any_rank);
+      }
+    }
+  }
+
+  [[nodiscard]] TimeSplit split_of(std::size_t row) const {
+    const double seconds = calls_.seconds[row];
+    const Cost& cost = out_.cost[row];
+    const double priced = cost.price > 0 ? seconds : 0;
+    if (!can_block(roles_[row]) || !(cost.allowance > 0) || run_.ranks == 1)
+      return {seconds, seconds, seconds, seconds, priced};
+    const double allowance = cost.allowance;
+    const Evidence& evidence = evidence_[kin_[row]];
+    const double least_rank = std::min(evidence.least[is_root(row) ? 1 : 0] * allowance, seconds);
+    const double fastest = evidence.fastest * allowance;
+    if (is_file(roles_[row])) return {seconds, least_rank, std::min(fastest, least_rank), seconds, 0};
+    const double credible = std::min<double>(least_rank, cost.ceiling);
+    const double transfer = std::clamp<double>(std::min(credible, std::max(kSpread * fastest, allowance)),
+                                               std::min<double>(cost.price, seconds), seconds);
+    return {seconds, transfer, std::min({transfer, fastest, allowance}),
+            std::max({transfer, credible, std::min(allowance, seconds)}), priced};
+  }
+
+  void add(RankSplit& rank, std::size_t row, const TimeSplit& split) {
+    for (TimeSplit* sum : {&out_.total, static_cast<TimeSplit*>(&out_.sites[out_.site[row]])}) {
+      sum->seconds += split.seconds;
+      sum->transfer += split.transfer;
+      sum->least_transfer += split.least_transfer;
+      sum->most_transfer += split.most_transfer;
+      sum->priced_seconds += split.priced_seconds;
+    }
+    out_.sites[out_.site[row]].count += calls_.count[row];
+    out_.waited[row] = split.waiting();
+    out_.charged[row] = static_cast<float>(split.transfer);
+    (roles_[row] == Role::kPoll ? rank.polling : rank.blocked) += rank.scale * split.waiting();
+    (is_file(roles_[row]) ? rank.files : rank.network) += rank.scale * split.transfer;
+  }
+
+  void judge(std::size_t index) {
+    RankSplit& rank = out_.ranks[index];
+    double seconds = 0;
+    double polls = 0;
+    double posted = 0;
+    each_row(index, [&](std::size_t row) {
+      seconds += calls_.seconds[row];
+      if (roles_[row] == Role::kPoll) polls += calls_.seconds[row];
+      if (is_post(roles_[row])) posted += out_.cost[row].allowance;
+    });
+    if (seconds > mpi_.ranks.mpi_seconds[index]) rank.scale = mpi_.ranks.mpi_seconds[index] / seconds;
+
+    double completing = 0;
+    each_row(index, [&](std::size_t row) {
+      if (roles_[row] == Role::kPoll) return;
+      add(rank, row, split_of(row));
+      if (roles_[row] == Role::kComplete) completing += out_.charged[row];
+    });
+    // Polls moved whatever the waits left of the requests.
+    const Cost& requests = requests_[index];
+    const auto left_of = [&](double needed) {
+      return polls > 0 ? std::clamp((needed - completing) / polls, 0.0, 1.0) : 0;
+    };
+    const double moving = left_of(requests.price > 0 ? requests.price : requests.allowance / kGoodMachine);
+    const double most = std::max(moving, left_of(requests.allowance));
+    completing += moving * polls;
+    each_row(index, [&](std::size_t row) {
+      const Role role = roles_[row];
+      const double own = calls_.seconds[row];
+      if (role == Role::kPoll)
+        add(rank, row, {own, moving * own, 0, most * own, requests.price > 0 ? own : 0});
+      if (posted == 0) return;
+      if (role == Role::kPoll || role == Role::kComplete) out_.charged[row] = 0;
+      if (is_post(role))
+        out_.charged[row] += static_cast<float>(completing * out_.cost[row].allowance / posted);
+    });
+  }
+
+  const Run& run_;
+  const MpiProfile& mpi_;
+  const Calls& calls_;
+  const Prices& prices_;
+  Waiting& out_;
+  const CallRoles& roles_;
+  std::vector<Link> rank_link_;
+  std::vector<Cost> requests_;                            // of each rank: all that it posted
+  std::vector<std::uint32_t> kin_;                        // of each row that can block
+  std::vector<Evidence> evidence_;                        // of each kin
+  std::vector<std::size_t> example_;                      // a row of each kin
+  std::array<double, 2> least_rank_{HUGE_VAL, HUGE_VAL};  // by link: any rank's pace over all its messages
+};
+
+}  // namespace
+
+Waiting::Waiting(const Run& run, const Prices& prices)
+    : roles(run.mpi),
+      link(run.mpi.calls.size()),
+      cost(link.size()),
+      waited(link.size()),
+      charged(link.size()),
+      site(link.size()),
+      ranks(run.mpi.ranks.size()) {
+  Splitter(run, prices, *this).split();
+}
+
+}  // namespace perfloom

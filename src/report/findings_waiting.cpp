@@ -1,0 +1,409 @@
+// Findings about time in which no data moves.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "report/findings.hpp"
+#include "report/units.hpp"
+
+namespace perfloom {
+namespace {
+
+std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
+std::string share(double value) { return format_number(value, Unit::kShare); }
+std::string ratio(double value) { return format_number(value, Unit::kRatio); }
+
+// What the other ranks wait at each site beyond what the late ones do.
+Symptoms::Tally extra_waiting(const Symptoms& symptoms, const std::vector<bool>& is_late) {
+  const Waiting& waiting = symptoms.waiting;
+  const auto of_late = [&](std::size_t row) {
+    return is_late[static_cast<std::size_t>(symptoms.calls.rank[row])];
+  };
+  const auto late = static_cast<double>(symptoms.lateness.late.size());
+  std::vector<double> late_mean(waiting.sites.size());
+  std::vector<double> other_mean(waiting.sites.size());
+  for (std::size_t row = 0; row < symptoms.calls.size(); ++row) {
+    (of_late(row) ? late_mean : other_mean)[waiting.site[row]] +=
+        waiting.waited[row] / (of_late(row) ? late : symptoms.run.ranks - late);
+  }
+  return symptoms.tally([&](std::size_t row) {
+    const std::uint32_t site = waiting.site[row];
+    return of_late(row) || other_mean[site] == 0
+               ? 0
+               : waiting.waited[row] * (1 - late_mean[site] / other_mean[site]);
+  });
+}
+
+// Whether the late ranks send many more messages than they get.
+bool only_send(const Symptoms& symptoms, const std::vector<bool>& is_late) {
+  const Traffic& traffic = symptoms.mpi.traffic;
+  std::array<std::int64_t, 2> sent{};
+  for (std::size_t pair = 0; pair < traffic.size(); ++pair) {
+    const bool from_late = is_late[static_cast<std::size_t>(traffic.source[pair])];
+    if (from_late != is_late[static_cast<std::size_t>(traffic.dest[pair])])
+      sent[from_late ? 1 : 0] += traffic.messages[pair].value_or(0);
+  }
+  return sent[1] > 2 * sent[0];
+}
+
+// The row in which `rank` moves most messages to or from `peer`.
+std::optional<std::size_t> busiest_row(const Symptoms& symptoms, Rank rank, Rank peer, bool sending) {
+  const RankSplit& own = symptoms.waiting.ranks[symptoms.mpi.ranks.row_of(rank).value_or(0)];
+  std::optional<std::size_t> found;
+  for (std::size_t row = own.first_row; row < own.end_row; ++row) {
+    const Role role = symptoms.waiting.roles[row];
+    if (symptoms.calls.peer[row] != peer || !(sending ? sends(role) : receives(role))) continue;
+    if (!found || symptoms.calls.count[row] > symptoms.calls.count[*found]) found = row;
+  }
+  return found;
+}
+
+// The time that even the busiest rank waits, which no even share of the work would remove.
+double common_waiting(const Lateness& lateness) {
+  return lateness.wall_seconds - *std::max_element(lateness.busy.begin(), lateness.busy.end());
+}
+
+// One rank's calls at one site.
+struct Stay {
+  std::size_t row = 0;  // where it waited most
+  double waited = 0;
+  double always = 0;  // what it would have waited if every call were as quick as its fastest
+  double count = 0;
+};
+
+std::map<std::uint32_t, Stay> stays_of(const Symptoms& symptoms, std::size_t rank) {
+  const Waiting& waiting = symptoms.waiting;
+  const RankSplit& own = waiting.ranks[rank];
+  std::map<std::uint32_t, Stay> stays;
+  for (std::size_t row = own.first_row; row < own.end_row; ++row) {
+    const Role role = waiting.roles[row];
+    if (role != Role::kSend && role != Role::kReceive && role != Role::kComplete) continue;
+    const auto count = static_cast<double>(symptoms.calls.count[row]);
+    Stay& stay = stays.try_emplace(waiting.site[row], Stay{row}).first->second;
+    if (waiting.waited[row] > waiting.waited[stay.row]) stay.row = row;
+    stay.waited += own.scale * waiting.waited[row];
+    stay.count += count;
+    // The fastest of a few calls says nothing of the others.
+    if (count < 10) continue;
+    const double spread = symptoms.calls.seconds[row] - count * symptoms.calls.min_seconds[row].value_or(0);
+    stay.always += own.scale * std::max(waiting.waited[row] - spread, 0.0);
+  }
+  return stays;
+}
+
+// The peer of a row or, for a wait, the sender of at least half of the rank's posted receives.
+std::optional<Rank> partner_of(const Symptoms& symptoms, std::size_t rank, std::size_t waiting_row) {
+  const Calls& calls = symptoms.calls;
+  if (calls.peer[waiting_row]) return calls.peer[waiting_row];
+  std::map<Rank, std::int64_t> posted;
+  std::int64_t all = 0;
+  for (std::size_t row = symptoms.waiting.ranks[rank].first_row; row < symptoms.waiting.ranks[rank].end_row;
+       ++row) {
+    const auto peer = calls.peer[row];
+    if (!peer || symptoms.waiting.roles[row] != Role::kPostReceive) continue;
+    posted[*peer] += calls.count[row];
+    all += calls.count[row];
+  }
+  for (const auto& [peer, count] : posted) {
+    if (2 * count > all) return peer;
+  }
+  return std::nullopt;
+}
+
+// Follows each rank's longest wait, until one waits little or the chain closes.
+std::vector<Rank> chain_from(const Symptoms& symptoms, Rank first, Rank second, double waited) {
+  std::vector<Rank> chain{first, second};
+  for (std::set<Rank> seen{first, second};;) {
+    const auto rank = static_cast<std::size_t>(chain.back());
+    Stay longest;
+    for (const auto& [site, stay] : stays_of(symptoms, rank)) {
+      if (stay.waited > longest.waited) longest = stay;
+    }
+    const auto next = longest.waited > waited / 4 ? partner_of(symptoms, rank, longest.row) : std::nullopt;
+    if (!next) return chain;
+    if (!seen.insert(*next).second) return {first, second};  // a circle has no head
+    chain.push_back(*next);
+    waited = longest.waited;
+  }
+}
+
+}  // namespace
+
+std::string chain_text(const std::vector<Rank>& chain) {
+  constexpr std::ptrdiff_t kEnd = 3;
+  if (std::ssize(chain) <= 2 * kEnd + 1) return fmt::format("{}", fmt::join(chain, " → "));
+  return fmt::format("{} → … → {}", fmt::join(chain.begin(), chain.begin() + kEnd, " → "),
+                     fmt::join(chain.end() - kEnd, chain.end(), " → "));
+}
+
+std::string explain_cause(const Symptoms& symptoms) {
+  const Cause& cause = symptoms.lateness.cause;
+  const bool is_one = symptoms.lateness.late.size() == 1;
+  const char* its = is_one ? "Its" : "Their";
+  if (cause.kind == Cause::Kind::kMoreWork)
+    return fmt::format("That is more work: {} is {} that of the others.", cause.counter,
+                       ratio(cause.counter_ratio));
+  if (cause.is_clock) {
+    return fmt::format("{} clock is slower: {} a CPU second are {} those of the others.", its, cause.counter,
+                       ratio(cause.counter_ratio));
+  }
+  std::string text;
+  if (cause.kind == Cause::Kind::kSlowerHardware) {
+    text = fmt::format("{} arithmetic is the same: {} is {} that of the others. ", its, cause.counter,
+                       ratio(cause.counter_ratio));
+  } else if (symptoms.mpi.hosts.size() > 1) {
+    text = cause.fills_hosts
+               ? "All ranks there are late, which points to the hardware, but no counter rules out "
+                 "more work; PAPI_DP_OPS could. "
+               : "No counter tells more work from slower hardware; PAPI_DP_OPS could. ";
+  }
+  if (cause.cpu_share) {
+    text += fmt::format(
+        "{} had a CPU for only {} of the run: asleep, in I/O, waiting for a GPU or sharing a core. ",
+        is_one ? "It" : "They", share(*cause.cpu_share));
+  }
+  return text.substr(0, text.size() - 1);
+}
+
+std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
+  const Lateness& lateness = symptoms.lateness;
+  const MpiProfile& mpi = symptoms.mpi;
+  const Cause& cause = lateness.cause;
+  if (lateness.imbalance < lateness.threshold() || lateness.late.empty()) return std::nullopt;
+  Finding finding{"load_imbalance", "Load imbalance", lateness.imbalance, "", ""};
+  std::vector<bool> is_late(mpi.ranks.size());  // in a complete run, rows are ranks
+  std::set<Dictionary::Id> hosts;
+  std::size_t worst = lateness.late.front().row;
+  for (const LateRank& late : lateness.late) {
+    is_late[late.row] = true;
+    hosts.insert(mpi.ranks.host[late.row]);
+    finding.late_ranks.push_back(mpi.ranks.rank[late.row]);
+    if (lateness.outside[late.row] > lateness.outside[worst]) worst = late.row;
+  }
+  const std::size_t on_time = is_late.size() - lateness.late.size();
+  double mean_of_rest = 0;
+  double most_of_rest = 0;
+  for (std::size_t row = 0; row < is_late.size(); ++row) {
+    if (is_late[row]) continue;
+    mean_of_rest += lateness.outside[row] / static_cast<double>(on_time);
+    most_of_rest = std::max(most_of_rest, lateness.outside[row]);
+  }
+  const double most = lateness.outside[worst];
+  const Rank busiest = mpi.ranks.rank[worst];
+  const bool is_one = lateness.late.size() == 1;
+  finding.evidence = fmt::format(
+      "{} spends {} outside MPI, and the {} {}{}.",
+      is_one ? "The late " + symptoms.ranks_and_hosts({busiest})
+             : fmt::format("Late are {}. Of those, rank {}", symptoms.ranks_and_hosts(finding.late_ranks),
+                           busiest),
+      seconds(most), on_time == 1 ? "other rank" : "other ranks on average", seconds(mean_of_rest),
+      cause.region ? "; most of the difference is in the region " + mpi.regions[*cause.region].path : "");
+
+  const auto waited = extra_waiting(symptoms, is_late);
+  double at_end = 0;
+  for (std::size_t row = 0; row < is_late.size(); ++row)
+    at_end += lateness.idle[row] - symptoms.waiting.ranks[row].waiting();
+  bool is_once = false;
+  bool is_receiving = false;
+  if (waited.at_site > at_end) {
+    finding.row = waited.row;
+    const Role role = symptoms.waiting.roles[waited.row];
+    is_receiving = role == Role::kReceive || role == Role::kComplete || role == Role::kPoll;
+    is_once = symptoms.calls.max_seconds[waited.row] > lateness.imbalance;
+    finding.evidence += fmt::format(" The waiting for {} is longest in {}: {} over all ranks{}.",
+                                    is_one ? "it" : "them", symptoms.place(waited.row),
+                                    seconds(waited.at_site), is_once ? ", mostly in a single call" : "");
+  } else {
+    finding.evidence += " The waiting is longest at the end, in MPI_Finalize.";
+  }
+  if (const auto& chain = lateness.late.front().chain; chain.size() > 2) {
+    finding.evidence += fmt::format(
+        " The delay spreads with the messages: in {} each rank waits for the next.", chain_text(chain));
+  }
+  if (const std::string why = explain_cause(symptoms); !why.empty()) finding.evidence += " " + why;
+
+  // With two hosts, half of the ranks having more work is as likely.
+  const bool is_hardware =
+      cause.kind == Cause::Kind::kSlowerHardware
+          ? mpi.hosts.size() > 1 && (cause.fills_hosts || mpi.hosts.size() == mpi.ranks.size())
+          : cause.kind == Cause::Kind::kUnknown && cause.fills_hosts && 3 * hosts.size() <= mpi.hosts.size();
+  if (is_hardware) {
+    finding.kind = "slow_node";
+    finding.title = cause.kind == Cause::Kind::kUnknown ? "Probably a slow node" : "Slow node";
+    finding.seconds = std::max(most - most_of_rest, 0.0);
+    finding.remedy = fmt::format(
+        "Run without {}, as with srun --exclude, and compare `perfloom bench host` there with another host. "
+        "If the "
+        "same ranks are late elsewhere, they have more work.",
+        hosts.size() == 1 ? mpi.hosts[*hosts.begin()] : "those hosts");
+  } else if (is_once) {
+    finding.remedy = fmt::format(
+        "Look at what rank {} does before that call, such as set-up, I/O or a serial phase, and share it out "
+        "or "
+        "shorten it.",
+        busiest);
+  } else if (is_receiving && only_send(symptoms, is_late)) {
+    finding.kind = "late_sender";
+    finding.title = "Late sender";
+    finding.remedy = fmt::format(
+        "Move work from rank {} to the receivers, or send before the work that the messages do not depend "
+        "on. A "
+        "faster network would not remove this waiting.",
+        busiest);
+  } else {
+    finding.remedy = fmt::format(
+        "{} about {:.0f}% of rank {}'s work{} to the other ranks. A faster network would not remove this "
+        "waiting.",
+        cause.kind == Cause::Kind::kSlowerHardware
+            ? "Look for what else those ranks do, and at their binding and memory placement. Or move"
+            : "Weigh the decomposition by cost, so as to move",
+        100 * lateness.imbalance / most, busiest, is_one ? "" : ", and some of the other late ranks',");
+  }
+  return finding;
+}
+
+// A rank that waits at one site although it has as much to do as any: the order of work and messages is at
+// fault. Jitter is told from that by being neither one-sided nor steady.
+std::optional<Finding> late_partner(const Symptoms& symptoms) {
+  const Lateness& lateness = symptoms.lateness;
+  const double common = common_waiting(lateness);
+  if (common < lateness.threshold()) return std::nullopt;
+  double best = lateness.threshold();
+  std::optional<std::tuple<Stay, std::optional<Rank>, bool>> found;
+  for (std::size_t rank = 0; rank < lateness.busy.size(); ++rank) {
+    const double slack = lateness.wall_seconds - common - lateness.busy[rank];
+    for (const auto& [site, stay] : stays_of(symptoms, rank)) {
+      const double gain = std::min(stay.waited - slack, common);
+      if (gain <= best || stay.count < 10) continue;
+      const std::optional<Rank> partner = partner_of(symptoms, rank, stay.row);
+      const bool is_steady = stay.always > stay.waited / 2;
+      if (!is_steady) {
+        if (!partner) continue;
+        // A partner that waits as long for messages, at whichever site, merely takes its turn.
+        double returned = 0;
+        for (const auto& other : stays_of(symptoms, static_cast<std::size_t>(*partner)))
+          returned += other.second.waited;
+        if (returned > stay.waited / 4) continue;
+      }
+      best = gain;
+      found = {stay, partner, is_steady};
+    }
+  }
+  if (!found) return std::nullopt;
+  const auto& [stay, partner, is_steady] = *found;
+  const Rank rank = symptoms.calls.rank[stay.row];
+  const bool is_sending = symptoms.waiting.roles[stay.row] == Role::kSend;
+  Finding finding{
+      is_sending ? "late_receiver" : "late_sender",
+      is_sending ? "Late receiver" : "Late sender",
+      best,
+      fmt::format("In {}, rank {} waits {} for {}: {} a call, and {}. Uneven work does not explain that.",
+                  symptoms.place(stay.row), rank, seconds(stay.waited),
+                  partner ? symptoms.ranks_and_hosts({*partner}) : "its peers",
+                  seconds(stay.waited / stay.count),
+                  is_steady ? "even its fastest call waits" : "the wait is not returned"),
+      is_sending
+          ? "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and wait for it after the next "
+            "work."
+          : "Send as soon as the data is ready, before other work, or receive with MPI_Irecv and do the work "
+            "that does not need the message before waiting.",
+      stay.row};
+  if (partner) {
+    const std::vector<Rank> chain = chain_from(symptoms, rank, *partner, stay.waited);
+    finding.late_ranks = {chain.back()};
+    if (chain.size() > 2) {
+      finding.evidence += fmt::format(" In {} each rank waits for the next, back to {}.", chain_text(chain),
+                                      symptoms.ranks_and_hosts({chain.back()}));
+    }
+    const auto other = busiest_row(symptoms, *partner, rank, !is_sending);
+    if (other && !symptoms.mpi.sites[symptoms.calls.site[*other]].label.empty())
+      finding.evidence += fmt::format(" The other end is {}.", symptoms.place(*other));
+  }
+  return finding;
+}
+
+std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
+  const Lateness& lateness = symptoms.lateness;
+  const Ranks& ranks = symptoms.mpi.ranks;
+  const double common = common_waiting(lateness);
+  const std::optional<Finding> explained = late_partner(symptoms);
+  const double left = common - (explained ? explained->seconds : 0);
+  // Some jitter is in every run, and this is the least certain part of the split.
+  if (left < 2 * lateness.threshold()) return std::nullopt;
+  const auto waited = symptoms.tally([&](std::size_t row) {
+    const bool is_told =
+        explained && symptoms.waiting.site[row] == symptoms.waiting.site[explained->row.value_or(0)];
+    return is_told || symptoms.waiting.roles[row] == Role::kPoll ? 0 : symptoms.waiting.waited[row];
+  });
+  if (waited.total == 0) return std::nullopt;
+  Finding finding{
+      "waiting_in_turn",
+      "Ranks wait for each other in turn",
+      left,
+      fmt::format("Even the busiest rank waits {}, so who is late changes during the run. The waiting is "
+                  "longest in {}: {} over all ranks.",
+                  seconds(common), symptoms.place(waited.row), seconds(waited.at_site)),
+      "Balance each phase between two synchronisations, not only their sum; mark the phases as regions to "
+      "see them. If the work is even, look for noise: bind ranks to cores and run on idle nodes.",
+      waited.row,
+      {},
+      true};
+  double cpu = 0;
+  for (std::size_t row = 0; row < ranks.size(); ++row) {
+    cpu += (ranks.user_seconds[row].value_or(NAN) + ranks.system_seconds[row].value_or(NAN)) /
+           ranks.wall_seconds[row] / static_cast<double>(ranks.size());
+  }
+  if (cpu > 0 && cpu < 0.85) {
+    finding.evidence += fmt::format(" The ranks had a CPU for only {} of the run.", share(cpu));
+    finding.remedy =
+        "First see that each rank has a core of its own, with no other process on it. " + finding.remedy;
+  }
+  const TimeSplit& total = symptoms.waiting.total;
+  if (total.seconds - total.most_transfer < total.waiting() / 2 && total.priced_seconds < total.seconds / 2)
+    finding.evidence += " On a slow network much of this could be transfer; --machine would tell.";
+  return finding;
+}
+
+std::optional<Finding> busy_polling(const Symptoms& symptoms) {
+  constexpr double kPollsAMessage = 20;
+  const Waiting& waiting = symptoms.waiting;
+  const Calls& calls = symptoms.calls;
+  const auto polls = symptoms.tally(
+      [&](std::size_t row) { return waiting.roles[row] == Role::kPoll ? waiting.waited[row] : 0; });
+  if (polls.most() < symptoms.lateness.threshold()) return std::nullopt;
+  double requests = 0;
+  double all_calls = 0;
+  for (std::size_t row = 0; row < calls.size(); ++row) {
+    const auto count = static_cast<double>(calls.count[row]);
+    all_calls += count;
+    if (is_post(waiting.roles[row]) || is_message(waiting.roles[row])) requests += count;
+  }
+  if (polls.count < kPollsAMessage * requests) return std::nullopt;
+
+  // About half of the profiler's cost lies inside a call's time, and an unprofiled run has none to save.
+  double overhead = 0;
+  for (std::size_t row = 0; row < symptoms.mpi.ranks.size(); ++row)
+    overhead += symptoms.mpi.ranks.overhead_seconds[row].value_or(0) * polls.count / all_calls;
+  const double own_share = std::clamp(overhead / 2 / polls.total, 0.0, 1.0);
+  const double saved = symptoms.lateness.saving(polls.by_rank);
+  const bool only_spins = saved < polls.most() / 4;
+  return Finding{
+      "busy_polling",
+      "Busy polling",
+      saved * (1 - own_share),
+      fmt::format(
+          "{} for {} take up to {} of a rank, most in {}.{}{}", counted(std::llround(polls.count), "poll"),
+          counted(std::llround(requests), "message call"), seconds(polls.most()), symptoms.place(polls.row),
+          own_share > 0.1 ? fmt::format(" About {} of that is the profiler's own.", share(own_share)) : "",
+          only_spins ? " Those ranks would wait anyway, so polling less frees their cores and does little "
+                       "for the run's time."
+                     : ""),
+      "Where a loop only polls, block in MPI_Wait or MPI_Probe. Between pieces of work, poll once in a "
+      "hundred or "
+      "more pieces.",
+      polls.row,
+      {},
+      true};
+}
+
+}  // namespace perfloom
