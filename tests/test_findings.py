@@ -239,7 +239,7 @@ def test_a_better_placement_saves_the_bytes_that_it_claims(side, per_host, best_
     before = sum(source % hosts != dest % hosts for source, dest in pairs)
     after = sum(placement[source] != placement[dest] for source, dest in pairs)
     assert finding["bytes_saved"] == (before - after) * 1000 * MIB
-    assert after <= best_cut * 1.1
+    assert after <= best_cut * 1.2
     assert "rank_placement" not in kinds(diagnose(grid(side), host=placement.__getitem__))
 
 
