@@ -1,0 +1,47 @@
+// What the indices say of the rows: which are alike, which stand out, and which benchmark is nearest.
+#pragma once
+
+#include "analysis/indices/indices.hpp"
+
+namespace perfloom {
+
+struct Difference {
+  std::size_t term;
+  double own;  // the mean; of a level, the share that has it
+  double others;
+};
+
+struct RowSet {
+  Indices rows;
+  std::vector<Difference> differences;  // the few that set it apart most
+};
+
+struct Placement {
+  std::size_t nearest;  // a row of the baseline
+  double distance;      // the root mean square over the indices, in the baseline's standard deviations
+  std::size_t next;
+  double next_distance;
+  std::size_t widest_index;  // in which it differs most from the nearest
+  double widest_difference;
+};
+
+struct Applications {
+  MetricTable table;
+  Matrix points;
+  std::vector<Placement> placements;
+};
+
+struct IndexAnalysis {
+  IndexModel model;
+  Matrix points;                 // see index_space
+  std::vector<RowSet> groups;    // the largest first
+  std::vector<RowSet> outliers;  // in no group; the furthest first, and together if out for one reason
+  std::optional<Applications> applications;
+};
+
+IndexAnalysis analyse_indices(MetricTable table, const IndexSettings& settings);
+
+// Fits the indices on `baseline`, and places the applications among its rows.
+IndexAnalysis analyse_indices(MetricTable baseline, MetricTable applications, const IndexSettings& settings);
+
+}  // namespace perfloom

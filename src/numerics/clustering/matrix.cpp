@@ -1,0 +1,78 @@
+#include "numerics/clustering/matrix.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+
+#include "numerics/parallel.hpp"
+
+namespace perfloom {
+namespace {
+
+Eigen::Index as_index(std::size_t count) { return static_cast<Eigen::Index>(count); }
+
+Eigen::Map<Eigen::MatrixXd> view_of(Matrix& matrix) {
+  return {matrix.column(0).data(), as_index(matrix.rows()), as_index(matrix.columns())};
+}
+
+// Adds to the lower triangle, a cacheful of rows at a time.
+void add_rows(const Matrix& z, std::span<const double> counts, std::size_t begin, std::size_t end,
+              Matrix& sum) {
+  constexpr std::size_t kBatchRows = 256;
+  Eigen::MatrixXd batch;
+  std::vector<std::pair<std::size_t, double>> taken;
+  for (std::size_t row = begin; row < end; taken.clear()) {
+    for (; row < end && taken.size() < kBatchRows; ++row) {
+      if (counts.empty() || counts[row] > 0)
+        taken.emplace_back(row, counts.empty() ? 1 : std::sqrt(counts[row]));
+    }
+    if (taken.empty()) return;
+    batch.resize(std::ssize(taken), as_index(z.columns()));
+    double* out = batch.data();
+    for (std::size_t column = 0; column < z.columns(); ++column) {
+      for (const auto& [index, factor] : taken) *out++ = factor * z(index, column);
+    }
+    view_of(sum).selfadjointView<Eigen::Lower>().rankUpdate(batch.transpose());
+  }
+}
+
+}  // namespace
+
+Matrix gram_matrix(const Matrix& z, std::span<const double> counts) {
+  // The parts depend on the shape alone, so that any number of threads gives the same sums.
+  const std::size_t parts = std::clamp<std::size_t>(z.rows() / (8 * z.columns() + 1000), 1, 32);
+  std::vector<Matrix> sums(parts);
+  parallel_for(parts, [&](std::size_t part) {
+    sums[part] = Matrix(z.columns(), z.columns());
+    add_rows(z, counts, z.rows() * part / parts, z.rows() * (part + 1) / parts, sums[part]);
+  });
+  Matrix gram = std::move(sums.front());
+  for (std::size_t column = 0; column < z.columns(); ++column) {
+    for (std::size_t row = column; row < z.columns(); ++row) {
+      double sum = gram(row, column);
+      for (std::size_t part = 1; part < parts; ++part) sum += sums[part](row, column);
+      gram(row, column) = gram(column, row) = sum / static_cast<double>(z.rows());
+    }
+  }
+  return gram;
+}
+
+std::vector<double> gram_eigenvalues(const Matrix& z, const Matrix& gram) {
+  Matrix smaller;
+  if (z.rows() < z.columns()) {  // ZZᵀ has the same ones
+    Matrix turned(z.columns(), z.rows());
+    const double factor = std::sqrt(static_cast<double>(z.columns()) / static_cast<double>(z.rows()));
+    for (std::size_t column = 0; column < z.columns(); ++column) {
+      for (std::size_t row = 0; row < z.rows(); ++row) turned(column, row) = factor * z(row, column);
+    }
+    smaller = gram_matrix(turned);
+  } else {
+    smaller = gram;
+  }
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(view_of(smaller), Eigen::EigenvaluesOnly);
+  std::vector<double> values(solver.eigenvalues().begin(), solver.eigenvalues().end());
+  std::reverse(values.begin(), values.end());
+  for (double& value : values) value = std::max(value, 0.0);
+  return values;
+}
+
+}  // namespace perfloom

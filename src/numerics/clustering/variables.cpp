@@ -1,0 +1,254 @@
+#include "numerics/clustering/variables.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "numerics/parallel.hpp"
+
+namespace perfloom {
+namespace {
+
+constexpr double kNoLoss = 1e-11;
+
+double homogeneity(const Associations& associations, const Indices& columns) {
+  if (columns.size() == 1) return associations.gram(columns[0], columns[0]);
+  return largest_eigenpair(associations.gram, columns, Accuracy::kValue).value;
+}
+
+Indices joined(Indices first, const Indices& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// An exact height takes an eigenvalue, so each pair starts with a lower bound that takes none, and is worked
+// out only if that is the lowest of all. Each cluster likewise keeps a lower bound on its best pair.
+class Agglomeration {
+ public:
+  explicit Agglomeration(const Associations& associations)
+      : associations_(associations),
+        pairs_(associations.columns.size() * (associations.columns.size() - 1) / 2) {
+    for (const Indices& columns : associations.columns) {
+      const std::size_t own = clusters_.size();
+      clusters_.push_back({own, columns, homogeneity(associations, columns)});
+      alive_.push_back(own);
+      for (std::size_t other = 0; other < own; ++other) {
+        for (const std::size_t column : columns) {
+          for (const std::size_t row : associations.columns[other])
+            pair(own, other).coupling += associations.gram(row, column) * associations.gram(row, column);
+        }
+        set_bound(own, other);
+      }
+    }
+  }
+
+  Merge merge_closest() {
+    const auto [kept, gone] = closest();
+    Cluster& cluster = clusters_[kept];
+    const double height = pair(kept, gone).height;
+    const auto [first, second] = std::minmax({cluster.node, clusters_[gone].node});
+    cluster = {2 * clusters_.size() - alive_.size(), joined(cluster.columns, clusters_[gone].columns),
+               cluster.homogeneity + clusters_[gone].homogeneity - height};
+    std::erase(alive_, gone);
+    for (const std::size_t other : alive_) {
+      if (other == kept) continue;
+      pair(kept, other).coupling += pair(gone, other).coupling;
+      set_bound(kept, other);
+    }
+    return {first, second, height};
+  }
+
+ private:
+  struct Cluster {
+    std::size_t node;
+    Indices columns;
+    double homogeneity;
+    double lowest = INFINITY;  // at most the height of any pair with an earlier cluster
+  };
+  struct Pair {
+    double coupling = 0;  // the sum of the squares of the Gram matrix between the two
+    double height = 0;
+    bool is_exact = false;
+  };
+
+  Pair& pair(std::size_t a, std::size_t b) {
+    return a > b ? pairs_[a * (a - 1) / 2 + b] : pairs_[b * (b - 1) / 2 + a];
+  }
+
+  // The union's eigenvalue is at most that of the 2 x 2 matrix of the blocks' norms.
+  void set_bound(std::size_t a, std::size_t b) {
+    Pair& both = pair(a, b);
+    const double mean = (clusters_[a].homogeneity + clusters_[b].homogeneity) / 2;
+    const double half_gap = clusters_[a].homogeneity - mean;
+    set_height(both, mean - std::sqrt(half_gap * half_gap + both.coupling));
+    both.is_exact = clusters_[a].columns.size() + clusters_[b].columns.size() == 2;
+    double& lowest = clusters_[std::max(a, b)].lowest;
+    lowest = std::min(lowest, both.height);
+  }
+
+  // Identical variables tie at 0, whatever the rounding.
+  static void set_height(Pair& both, double height) { both.height = height < kNoLoss ? 0 : height; }
+
+  std::pair<std::size_t, std::size_t> closest() {
+    for (;;) {
+      const auto later = std::min_element(alive_.begin() + 1, alive_.end(), [&](auto a, auto b) {
+        return clusters_[a].lowest < clusters_[b].lowest;
+      });
+      const std::size_t earlier = *std::min_element(alive_.begin(), later, [&](auto a, auto b) {
+        return pair(*later, a).height < pair(*later, b).height;
+      });
+      Pair& both = pair(*later, earlier);
+      Cluster& cluster = clusters_[*later];
+      if (both.height > cluster.lowest) {
+        cluster.lowest = both.height;
+      } else if (both.is_exact) {
+        return {earlier, *later};
+      } else {
+        const double together =
+            homogeneity(associations_, joined(clusters_[earlier].columns, cluster.columns));
+        set_height(both, cluster.homogeneity + clusters_[earlier].homogeneity - together);
+        both.is_exact = true;
+      }
+    }
+  }
+
+  const Associations& associations_;
+  std::vector<Cluster> clusters_;
+  Indices alive_;
+  std::vector<Pair> pairs_;
+};
+
+Component component_of(const Associations& associations, const Indices& columns, const Eigenpair& pair) {
+  const std::size_t size = associations.gram.rows();
+  Component component{pair.value, std::vector<double>(size), std::vector<double>(size), {}};
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    component.weights[columns[at]] = pair.vector[at];
+    const double factor = pair.vector[at] / std::sqrt(pair.value);
+    for (std::size_t row = 0; row < size; ++row)
+      component.correlations[row] += factor * associations.gram(row, columns[at]);
+  }
+  for (const Indices& own : associations.columns) {
+    double& sum = component.squared_loadings.emplace_back();
+    for (const std::size_t column : own)
+      sum += component.correlations[column] * component.correlations[column];
+  }
+  return component;
+}
+
+}  // namespace
+
+Indices Associations::columns_of(const Indices& variables) const {
+  Indices all;
+  for (const std::size_t variable : variables) all = joined(std::move(all), columns[variable]);
+  return all;
+}
+
+double Associations::correlation(std::size_t first, std::size_t second) const {
+  if (first == second) return 1;
+  const Indices both = joined(columns[first], columns[second]);
+  return both.size() == 2 ? gram(both[0], both[1]) : std::max(homogeneity(*this, both) - 1, 0.0);
+}
+
+std::vector<Merge> cluster_variables(const Associations& associations) {
+  Agglomeration agglomeration(associations);
+  std::vector<Merge> merges;
+  while (merges.size() + 1 < associations.columns.size()) merges.push_back(agglomeration.merge_closest());
+  return merges;
+}
+
+Partition renumbered(const Indices& labels) {
+  std::map<std::size_t, std::size_t> numbers;
+  Partition partition;
+  for (const std::size_t label : labels)
+    partition.push_back(numbers.try_emplace(label, numbers.size()).first->second);
+  return partition;
+}
+
+Partition cut_tree(const std::vector<Merge>& merges, std::size_t clusters) {
+  const std::size_t leaves = merges.size() + 1;
+  Indices roots(2 * leaves);
+  std::iota(roots.begin(), roots.end(), 0);
+  for (std::size_t step = leaves - clusters; step-- > 0;)
+    roots[merges[step].first] = roots[merges[step].second] = roots[leaves + step];
+  roots.resize(leaves);
+  return renumbered(roots);
+}
+
+Indices leaf_order(const std::vector<Merge>& merges) {
+  const std::size_t leaves = merges.size() + 1;
+  Indices order;
+  for (Indices open{2 * leaves - 2}; !open.empty();) {
+    const std::size_t node = open.back();
+    open.pop_back();
+    if (node < leaves) {
+      order.push_back(node);
+    } else {
+      open.insert(open.end(), {merges[node - leaves].second, merges[node - leaves].first});
+    }
+  }
+  return order;
+}
+
+std::vector<Indices> members_of(const Partition& partition) {
+  std::vector<Indices> members;
+  for (std::size_t index = 0; index < partition.size(); ++index) {
+    members.resize(std::max(members.size(), partition[index] + 1));
+    members[partition[index]].push_back(index);
+  }
+  return members;
+}
+
+void Component::turn_round() {
+  for (auto* values : {&weights, &correlations}) {
+    for (double& value : *values) value = 0 - value;
+  }
+}
+
+Component first_component(const Associations& associations, const Indices& variables) {
+  const Indices columns = associations.columns_of(variables);
+  return component_of(associations, columns,
+                      largest_eigenpair(associations.gram, columns, Accuracy::kVector));
+}
+
+std::vector<Component> principal_components(const Associations& associations, std::size_t count) {
+  Matrix rest = associations.gram;
+  Indices columns(rest.columns());
+  std::iota(columns.begin(), columns.end(), 0);
+  std::vector<Component> components;
+  for (unsigned seed = 0; seed < count; ++seed) {
+    const Eigenpair pair = largest_eigenpair(rest, columns, Accuracy::kVector, seed);
+    if (pair.value < 1e-9) break;
+    components.push_back(component_of(associations, columns, pair));
+    for (const std::size_t column : columns) {
+      for (const std::size_t row : columns)
+        rest(row, column) -= pair.value * pair.vector[row] * pair.vector[column];
+    }
+  }
+  return components;
+}
+
+Indices refine_by_k_means(const Associations& associations, Partition partition) {
+  constexpr int kMostRounds = 150;
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::vector<Indices> members = members_of(partition);
+    std::vector<Component> centres(members.size());
+    parallel_for(centres.size(),
+                 [&](std::size_t at) { centres[at] = first_component(associations, members[at]); });
+    const Partition before = partition;
+    for (std::size_t variable = 0; variable < partition.size(); ++variable) {
+      std::size_t& own = partition[variable];
+      if (members[own].size() == 1) continue;
+      std::erase(members[own], variable);
+      for (std::size_t other = 0; other < centres.size(); ++other) {
+        if (centres[other].squared_loadings[variable] > centres[own].squared_loadings[variable] + kNoLoss)
+          own = other;
+      }
+      members[own].push_back(variable);
+    }
+    if (partition == before) break;
+  }
+  return partition;
+}
+
+}  // namespace perfloom
