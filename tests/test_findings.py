@@ -77,8 +77,14 @@ def test_a_sender_that_is_always_late_is_not_a_slow_network(size):
     """The receives are as slow and steady as above, but the sender is hardly in MPI."""
     sending = 1000 * (1e-7 + size / 1e10)
     summary = diagnose([[entry("MPI_Send", 1000, sending, 1, size)], [entry("MPI_Recv", 1000, 8, 0, size)]])
-    assert summary["waiting_seconds"] == approx(8 - sending, rel=0.02)
+    assert summary["waiting_seconds"] == approx(8 - sending, rel=0.001)
     assert (summary["late_ranks"], kinds(summary)) == ([0], ["late_sender"])
+
+
+def test_a_wait_that_only_the_receiver_makes_is_judged_by_the_sender():
+    receiver = [entry("MPI_Irecv", 1000, 1e-4, 0, 8 * MIB), entry("MPI_Waitall", 1000, 9)]
+    summary = diagnose([[entry("MPI_Send", 1000, 0.5, 1, 8 * MIB)], receiver])
+    assert summary["waiting_seconds"] == approx(8.5, rel=0.01)
 
 
 def relay(rank, ranks, waited):

@@ -55,7 +55,7 @@ CallTraits traits_of(const CallType& type) {
   if (role == Role::kPostCollective) name.erase(0, 1);
   const Shape shape = look_up(kShapes, name, Shape::kTree);
   std::replace(name.begin(), name.end(), '_', '-');
-  return {role, shape, name};
+  return {role, shape, name, name == "startall" || name.find("sendrecv") != std::string::npos};
 }
 
 }  // namespace
@@ -63,8 +63,13 @@ CallTraits traits_of(const CallType& type) {
 CallRoles::CallRoles(const MpiProfile& profile) : calls_(profile.calls), by_row_(calls_.size()) {
   std::transform(profile.call_types.begin(), profile.call_types.end(), std::back_inserter(by_call_),
                  traits_of);
+  const bool knows_peers = profile.caveats.of_source.empty() && !profile.caveats.peers_merged;
   for (std::size_t row = 0; row < calls_.size(); ++row) {
     by_row_[row] = traits(row).role;
+    // To or from MPI_PROC_NULL
+    if (knows_peers && is_message(by_row_[row]) && !calls_.peer[row] && !calls_.communicator[row] &&
+        calls_.total_bytes[row] == 0 && !traits(row).hides_receives)
+      by_row_[row] = Role::kLocal;
     if (by_row_[row] != Role::kPostSend || traits(row).pattern != "start") continue;
     // MPI_Start serves all persistent requests. Only a posted receive lacks its extreme times.
     if (!calls_.min_seconds[row]) by_row_[row] = Role::kPostReceive;

@@ -28,7 +28,8 @@ enum class Shape : std::uint8_t { kTree, kGather, kAllGather, kScatter, kAllToAl
 struct CallTraits {
   Role role = Role::kLocal;
   Shape shape = Shape::kTree;
-  std::string pattern{};  // its name among the benchmarks, such as "reduce-scatter"
+  std::string pattern{};        // its name among the benchmarks, such as "reduce-scatter"
+  bool hides_receives = false;  // its size is that of what it sends
 };
 
 class CallRoles {

@@ -28,8 +28,8 @@ std::vector<std::vector<std::uint32_t>> waiters_of(const MpiProfile& mpi, const 
     double unnamed = 0;
     for (std::size_t row = own.first_row; row < own.end_row; ++row) {
       const Role role = waiting.roles[row];
-      const auto peer = mpi.ranks.row_of(mpi.calls.peer[row].value_or(kAnyRank));
       if (waiting.waited[row] <= 0) continue;
+      const std::optional<std::size_t> peer(mpi.calls.peer[row]);
       if (peer && (role == Role::kSend || role == Role::kReceive || role == Role::kPoll)) {
         if (for_peer[*peer] == 0) peers.push_back(*peer);
         for_peer[*peer] += waiting.waited[row];
@@ -46,9 +46,8 @@ std::vector<std::vector<std::uint32_t>> waiters_of(const MpiProfile& mpi, const 
     peers.clear();
   }
   for (std::size_t pair = 0; pair < mpi.traffic.size(); ++pair) {
-    const auto source = mpi.ranks.row_of(mpi.traffic.source[pair]);
-    const auto dest = mpi.ranks.row_of(mpi.traffic.dest[pair]);
-    if (source && dest && waits_for_any[*dest]) waiters[*source].push_back(static_cast<std::uint32_t>(*dest));
+    const auto dest = static_cast<std::uint32_t>(mpi.traffic.dest[pair]);
+    if (waits_for_any[dest]) waiters[static_cast<std::size_t>(mpi.traffic.source[pair])].push_back(dest);
   }
   return waiters;
 }

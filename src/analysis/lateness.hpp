@@ -37,7 +37,7 @@ struct WhatIf {
 
 class Lateness {
  public:
-  // Of a complete run.
+  // Of a complete run, in which a rank is its own row of Ranks.
   Lateness(const Run& run, const Waiting& waiting);
 
   // The wall time saved if each rank were spared so much: only the busiest ranks' part counts.

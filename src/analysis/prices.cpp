@@ -171,16 +171,17 @@ double Prices::measured(double bytes, Link link, bool streamed) const {
 }
 
 Cost Prices::message(double bytes, Link link, bool streamed) const {
-  const double price = measured(bytes, link, streamed);
-  if (std::isnan(price)) return cost_of(price, modest(bytes, link), slowest(bytes));
-  // A message that was posted may still travel alone.
-  const double alone = std::max(price, measured(bytes, link, false));
-  double allowance = kSlack * std::fmax(alone, by_link_[link].crowded.seconds(bytes));
+  const double own = measured(bytes, link, streamed);
+  if (std::isnan(own)) return cost_of(own, modest(bytes, link), slowest(bytes));
+  // A message that was posted may still travel alone, which is slower if it is small and faster if large.
+  const double single = streamed ? measured(bytes, link, false) : own;
+  const auto [price, dearer] = std::minmax(own, single);
+  double allowance = kSlack * std::fmax(dearer, by_link_[link].crowded.seconds(bytes));
   if (link == kAcrossNodes) {  // a node's ranks share its network port
     const double seconds_a_byte = measured(16 * kLargeBytes, link, true) / (16 * kLargeBytes);
     allowance = std::fmax(allowance, ranks_a_node_ * bytes * seconds_a_byte);
   }
-  return cost_of(price, allowance, bytes < kLargeBytes ? kMostTimesLatency * alone : slowest(bytes));
+  return cost_of(price, allowance, bytes < kLargeBytes ? kMostTimesLatency * dearer : slowest(bytes));
 }
 
 Cost Prices::collective(const CallTraits& call, double bytes, Rank ranks, bool is_root, Link link) const {

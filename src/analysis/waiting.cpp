@@ -10,6 +10,8 @@ namespace {
 constexpr double kSpread = 2;
 // A good machine is this much faster than the allowance for an unmeasured one.
 constexpr double kGoodMachine = 10;
+// From here on, even a sender that does not wait is busy for about as long as its message takes.
+constexpr double kCopiedBytes = 16 << 10;
 // The allowance for a wait that has nothing to complete.
 constexpr Cost kEmptyWait{0, 1e-7F, 1e-6F};
 
@@ -45,7 +47,13 @@ bool can_block(Role role) {
 class Splitter {
  public:
   Splitter(const Run& run, const Prices& prices, Waiting& result)
-      : run_(run), mpi_(run.mpi), calls_(mpi_.calls), prices_(prices), out_(result), roles_(result.roles) {}
+      : run_(run),
+        mpi_(run.mpi),
+        calls_(mpi_.calls),
+        prices_(prices),
+        out_(result),
+        roles_(result.roles),
+        bytes_(calls_.size()) {}
 
   void split() {
     find_ranks_and_sites();
@@ -62,6 +70,9 @@ class Splitter {
     for (std::size_t row = out_.ranks[rank].first_row; row < out_.ranks[rank].end_row; ++row) visit(row);
   }
   [[nodiscard]] double count(std::size_t row) const { return static_cast<double>(calls_.count[row]); }
+  [[nodiscard]] bool is_judged(std::size_t row) const {
+    return can_block(roles_[row]) && out_.cost[row].allowance > 0;
+  }
   [[nodiscard]] bool is_root(std::size_t row) const {
     return !is_message(roles_[row]) && calls_.peer[row] == calls_.rank[row];
   }
@@ -71,17 +82,19 @@ class Splitter {
     if (roles_[row] == Role::kCollective &&
         (pattern.ends_with('v') || pattern.ends_with('w') || roles_.traits(row).shape == Shape::kScatter))
       return 0;
-    return static_cast<int>(std::bit_cast<std::uint64_t>(std::max(calls_.bytes[row].value_or(0), 64.0)) >>
-                            51);
+    return static_cast<int>(std::bit_cast<std::uint64_t>(std::max<double>(bytes_[row], 64)) >> 51);
   }
 
   void find_ranks_and_sites() {
     std::unordered_map<std::uint64_t, std::uint32_t> known;
+    std::size_t rank = 0;
     for (std::size_t row = 0; row < calls_.size(); ++row) {
       const bool starts_rank = row == 0 || calls_.rank[row] != calls_.rank[row - 1];
-      RankSplit& rank = out_.ranks[mpi_.ranks.row_of(calls_.rank[row]).value_or(0)];
-      if (starts_rank) rank.first_row = row;
-      rank.end_row = row + 1;
+      if (starts_rank) {
+        rank = mpi_.ranks.row_of(calls_.rank[row]).value_or(0);
+        out_.ranks[rank].first_row = row;
+      }
+      out_.ranks[rank].end_row = row + 1;
       if (!starts_rank && calls_.call[row] == calls_.call[row - 1] &&
           calls_.site[row] == calls_.site[row - 1]) {
         out_.site[row] = out_.site[row - 1];
@@ -113,8 +126,11 @@ class Splitter {
       of_communicator.push_back(is_local ? kWithinNode : world);
     }
     const bool knows_peers = !mpi_.caveats.lacks_traffic && mpi_.traffic.size() > 0;
+    arrived_.resize(ranks.size());
     rank_link_.assign(ranks.size(), knows_peers ? kWithinNode : world);
     for (std::size_t pair = 0; pair < mpi_.traffic.size(); ++pair) {
+      if (const auto dest = ranks.row_of(mpi_.traffic.dest[pair]))
+        arrived_[*dest] += static_cast<double>(mpi_.traffic.received_bytes[pair].value_or(0));
       if (between(mpi_.traffic.source[pair], mpi_.traffic.dest[pair]) == kWithinNode) continue;
       for (const Rank end : {mpi_.traffic.source[pair], mpi_.traffic.dest[pair]}) {
         if (const auto rank = ranks.row_of(end)) rank_link_[*rank] = kAcrossNodes;
@@ -133,9 +149,21 @@ class Splitter {
     }
   }
 
+  // How much more each call that hides its receives got than it sent. Only the traffic matrix tells.
+  [[nodiscard]] double hidden_bytes(std::size_t rank) const {
+    double bytes = arrived_[rank];
+    double calls = 0;
+    each_row(rank, [&](std::size_t row) {
+      const bool hides = roles_.traits(row).hides_receives;
+      if (hides || receives(roles_[row])) bytes -= static_cast<double>(calls_.total_bytes[row].value_or(0));
+      if (hides) calls += count(row);
+    });
+    return calls > 0 ? std::max(bytes, 0.0) / calls : 0;
+  }
+
   [[nodiscard]] Cost cost_of_one(std::size_t row) const {
     const Role role = roles_[row];
-    const double bytes = calls_.bytes[row].value_or(0);
+    const double bytes = bytes_[row];
     if (is_message(role))
       return prices_.message(bytes, out_.link[row], is_post(role) || role == Role::kExchange);
     if (is_file(role)) return Prices::file(bytes);
@@ -153,8 +181,11 @@ class Splitter {
     Cost sent;
     Cost received;
     Cost others;
+    const double hidden = hidden_bytes(rank);
     each_row(rank, [&](std::size_t row) {
       const Role role = roles_[row];
+      bytes_[row] = static_cast<float>(calls_.bytes[row].value_or(0) +
+                                       (roles_.traits(row).hides_receives ? hidden : 0));
       out_.cost[row] = cost_of_one(row).times(count(row));
       if (is_post(role)) (sends(role) ? sent : receives(role) ? received : others) += out_.cost[row];
     });
@@ -202,7 +233,7 @@ class Splitter {
           messages.seconds += calls_.seconds[row];
           messages.allowance += is_post(role) ? 0 : allowance;
         }
-        if (!can_block(role) || !(allowance > 0)) return;
+        if (!is_judged(row)) return;
         const Kin kin{out_.site[row], calls_.communicator[row].value_or(UINT32_MAX), size_class(row),
                       out_.link[row]};
         const auto [found, is_new] = known.try_emplace(kin, evidence_.size());
@@ -227,7 +258,7 @@ class Splitter {
       touched.clear();
       if (messages.allowance == 0) continue;
       for (const Link link : {kWithinNode, rank_link_[rank]})
-        least_rank_[link] = std::min(least_rank_[link], messages.seconds / messages.allowance);
+        quickest_[link] = std::min(quickest_[link], {messages.seconds / messages.allowance, rank});
     }
   }
 
@@ -235,8 +266,7 @@ class Splitter {
   // MPI: those of each large message, and for small ones all ranks that use the link.
   void hear_the_other_end() {
     const auto is_large_and_blocking = [&](std::size_t row) {
-      return (roles_[row] == Role::kSend || roles_[row] == Role::kReceive) &&
-             calls_.bytes[row] >= kLargeBytes;
+      return (roles_[row] == Role::kSend || roles_[row] == Role::kReceive) && bytes_[row] >= kLargeBytes;
     };
     const auto end_of = [&](std::size_t row, bool sending) {
       return std::tuple(size_class(row), out_.link[row], sending);
@@ -248,18 +278,30 @@ class Splitter {
       double& pace = slowest_site[end_of(row, sends(roles_[row]))];
       pace = std::max(pace, evidence_[kin].least[0]);
     }
+    // Where the quickest rank takes no part, all ranks at a site may be waiting.
+    std::vector<bool> has_quickest(evidence_.size());
+    for (const Link link : {kWithinNode, kAcrossNodes}) {
+      each_row(quickest_[link].second, [&](std::size_t row) {
+        if (is_judged(row) && out_.link[row] == link) has_quickest[kin_[row]] = true;
+      });
+    }
     for (std::size_t kin = 0; kin < evidence_.size(); ++kin) {
       const std::size_t row = example_[kin];
       const Role role = roles_[row];
-      if (role != Role::kSend && role != Role::kReceive && role != Role::kComplete) continue;
-      Evidence& evidence = evidence_[kin];
-      const double any_rank = least_rank_[out_.link[row]];
+      auto& [fastest, least] = evidence_[kin];
+      if (role == Role::kCollective && bytes_[row] >= kCopiedBytes) least.fill(std::min(least[0], least[1]));
+      if (!is_message(role) && role != Role::kComplete) continue;
+      const double any_rank = quickest_[out_.link[row]].first;
       const auto other = slowest_site.find(end_of(row, !sends(role)));
       if (is_large_and_blocking(row) && other != slowest_site.end()) {
-        evidence.least[0] = std::min(evidence.least[0], kSpread * std::max(other->second, any_rank));
-      } else {
-        evidence.fastest = std::min(evidence.fastest, any_rank);
+        least[0] = std::min(least[0], std::max(other->second, any_rank));
+        continue;
       }
+      if (role != Role::kExchange) fastest = std::min(fastest, any_rank);
+      // A small message's receiver may wait for a round trip, while its sender returns at once.
+      const bool is_small = out_.cost[row].allowance / count(row) <
+                            prices_.message(kCopiedBytes, out_.link[row], false).allowance;
+      if (!has_quickest[kin]) least[0] = std::min(least[0], (is_small ? kSpread : 1) * any_rank);
     }
   }
 
@@ -267,8 +309,7 @@ class Splitter {
     const double seconds = calls_.seconds[row];
     const Cost& cost = out_.cost[row];
     const double priced = cost.price > 0 ? seconds : 0;
-    if (!can_block(roles_[row]) || !(cost.allowance > 0) || run_.ranks == 1)
-      return {seconds, seconds, seconds, seconds, priced};
+    if (!is_judged(row) || run_.ranks == 1) return {seconds, seconds, seconds, seconds, priced};
     const double allowance = cost.allowance;
     const Evidence& evidence = evidence_[kin_[row]];
     const double least_rank = std::min(evidence.least[is_root(row) ? 1 : 0] * allowance, seconds);
@@ -277,7 +318,8 @@ class Splitter {
     const double credible = std::min<double>(least_rank, cost.ceiling);
     const double transfer = std::clamp<double>(std::min(credible, std::max(kSpread * fastest, allowance)),
                                                std::min<double>(cost.price, seconds), seconds);
-    return {seconds, transfer, std::min({transfer, fastest, allowance}),
+    return {seconds, transfer,
+            std::min(transfer, std::max(std::min(fastest, allowance), cost.price / kSpread)),
             std::max({transfer, credible, std::min(allowance, seconds)}), priced};
   }
 
@@ -340,12 +382,15 @@ class Splitter {
   const Prices& prices_;
   Waiting& out_;
   const CallRoles& roles_;
+  std::vector<float> bytes_;  // of one call of each row
   std::vector<Link> rank_link_;
-  std::vector<Cost> requests_;                            // of each rank: all that it posted
-  std::vector<std::uint32_t> kin_;                        // of each row that can block
-  std::vector<Evidence> evidence_;                        // of each kin
-  std::vector<std::size_t> example_;                      // a row of each kin
-  std::array<double, 2> least_rank_{HUGE_VAL, HUGE_VAL};  // by link: any rank's pace over all its messages
+  std::vector<double> arrived_;       // bytes, at each rank
+  std::vector<Cost> requests_;        // of each rank: all that it posted
+  std::vector<std::uint32_t> kin_;    // of each row that can block
+  std::vector<Evidence> evidence_;    // of each kin
+  std::vector<std::size_t> example_;  // a row of each kin
+  // By link: the least pace of any rank over all its messages, and that rank.
+  std::array<std::pair<double, std::size_t>, 2> quickest_{{{HUGE_VAL, 0}, {HUGE_VAL, 0}}};
 };
 
 }  // namespace

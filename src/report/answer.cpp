@@ -27,14 +27,25 @@ std::string no_finding(const RunContext& context, const Lateness& lateness) {
 std::string waiting_and_transfer(const RunContext& context) {
   const TimeSplit& total = context.waiting.total;
   const auto of_all = [&](double time) { return fmt::format("{:.0f}%", 100 * time / total.seconds); };
+  double polling = 0;
+  for (const RankSplit& rank : context.waiting.ranks) polling += rank.polling;
   const std::string low = of_all(total.seconds - total.most_transfer);
   const std::string high = of_all(total.seconds - total.least_transfer);
   return fmt::format(
-      "Of the time in MPI, about {} is waiting for other ranks{} and {} moves data, judged {}.",
-      of_all(total.waiting()), low == high ? "" : fmt::format(" ({} to {})", low, high),
-      of_all(total.transfer),
+      "Of the time in MPI, about {} is waiting for other ranks{}{} and {} moves data, judged {}.",
+      of_all(total.waiting()), polling > total.seconds / 10 ? " or polling" : "",
+      low == high ? "" : fmt::format(" ({} to {})", low, high), of_all(total.transfer),
       total.priced_seconds > 0 ? "by the machine's curves and the ranks' times for the same calls"
                                : "by the ranks' times for the same calls");
+}
+
+// A rank can be late without any imbalance outside MPI, as when it has more data to move.
+std::string unnamed_late_ranks(const RunContext& context, const Lateness& lateness) {
+  if (lateness.late.empty() || lateness.imbalance >= lateness.threshold()) return "";
+  std::vector<Rank> ranks;
+  for (const LateRank& late : lateness.late) ranks.push_back(context.mpi.ranks.rank[late.row]);
+  std::sort(ranks.begin(), ranks.end());
+  return fmt::format(" The others wait for {}.", rank_list(ranks));
 }
 
 std::string top_site(const RunContext& context) {
@@ -89,7 +100,10 @@ std::vector<std::string> answer(const RunContext& context, bool in_full) {
   for (std::string& finding : finding_sentences(context, in_full)) sentences.push_back(std::move(finding));
   if (context.lateness && context.findings.empty() && run.ranks > 1)
     sentences.push_back(no_finding(context, *context.lateness));
-  if (context.waiting.total.seconds > 0 && run.ranks > 1) sentences.push_back(waiting_and_transfer(context));
+  if (context.waiting.total.seconds > 0 && run.ranks > 1) {
+    sentences.push_back(waiting_and_transfer(context));
+    if (context.lateness) sentences.back() += unnamed_late_ranks(context, *context.lateness);
+  }
   if (!context.by_site.empty()) sentences.push_back(top_site(context));
   return sentences;
 }

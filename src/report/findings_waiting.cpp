@@ -330,7 +330,10 @@ std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
   const double left = common - (explained ? explained->seconds : 0);
   // Some jitter is in every run, and this is the least certain part of the split.
   if (left < 2 * lateness.threshold()) return std::nullopt;
+  const auto busiest =
+      static_cast<Rank>(std::max_element(lateness.busy.begin(), lateness.busy.end()) - lateness.busy.begin());
   const auto waited = symptoms.tally([&](std::size_t row) {
+    if (symptoms.calls.rank[row] != busiest) return 0.0;
     const bool is_told =
         explained && symptoms.waiting.site[row] == symptoms.waiting.site[explained->row.value_or(0)];
     return is_told || symptoms.waiting.roles[row] == Role::kPoll ? 0 : symptoms.waiting.waited[row];
@@ -340,9 +343,9 @@ std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
       "waiting_in_turn",
       "Ranks wait for each other in turn",
       left,
-      fmt::format("Even the busiest rank waits {}, so who is late changes during the run. The waiting is "
-                  "longest in {}: {} over all ranks.",
-                  seconds(common), symptoms.place(waited.row), seconds(waited.at_site)),
+      fmt::format("Even the busiest rank, {}, waits {}, so who is late changes during the run. It waits "
+                  "longest in {}: {}.",
+                  busiest, seconds(common), symptoms.place(waited.row), seconds(waited.at_site)),
       "Balance each phase between two synchronisations, not only their sum; mark the phases as regions to "
       "see them. If the work is even, look for noise: bind ranks to cores and run on idle nodes.",
       waited.row,
