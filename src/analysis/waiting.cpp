@@ -315,9 +315,11 @@ class Splitter {
     const double least_rank = std::min(evidence.least[is_root(row) ? 1 : 0] * allowance, seconds);
     const double fastest = evidence.fastest * allowance;
     if (is_file(roles_[row])) return {seconds, least_rank, std::min(fastest, least_rank), seconds, 0};
+    // The quickest rank may have found its data there already, but not in a large call that blocks.
+    const double least_price = roles_[row] != Role::kComplete && bytes_[row] >= kLargeBytes ? 0 : cost.price;
     const double credible = std::min<double>(least_rank, cost.ceiling);
     const double transfer = std::clamp<double>(std::min(credible, std::max(kSpread * fastest, allowance)),
-                                               std::min<double>(cost.price, seconds), seconds);
+                                               std::min(least_price, seconds), seconds);
     return {seconds, transfer,
             std::min(transfer, std::max(std::min(fastest, allowance), cost.price / kSpread)),
             std::max({transfer, credible, std::min(allowance, seconds)}), priced};

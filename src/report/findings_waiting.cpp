@@ -383,11 +383,11 @@ std::optional<Finding> busy_polling(const Symptoms& symptoms) {
   }
   if (polls.count < kPollsAMessage * requests) return std::nullopt;
 
-  // About half of the profiler's cost lies inside a call's time, and an unprofiled run has none to save.
+  // An unprofiled run has none of the profiler's cost to save.
   double overhead = 0;
   for (std::size_t row = 0; row < symptoms.mpi.ranks.size(); ++row)
     overhead += symptoms.mpi.ranks.overhead_seconds[row].value_or(0) * polls.count / all_calls;
-  const double own_share = std::clamp(overhead / 2 / polls.total, 0.0, 1.0);
+  const double own_share = std::clamp(overhead / polls.total, 0.0, 1.0);
   const double saved = symptoms.lateness.saving(polls.by_rank);
   const bool only_spins = saved < polls.most() / 4;
   return Finding{
@@ -404,9 +404,7 @@ std::optional<Finding> busy_polling(const Symptoms& symptoms) {
       "Where a loop only polls, block in MPI_Wait or MPI_Probe. Between pieces of work, poll once in a "
       "hundred or "
       "more pieces.",
-      polls.row,
-      {},
-      true};
+      polls.row};
 }
 
 }  // namespace perfloom

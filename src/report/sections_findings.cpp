@@ -54,21 +54,17 @@ std::vector<const SiteSplit*> sites_by_time(const Waiting& waiting) {
 
 std::string method(const RunContext& context) {
   const TimeSplit& total = context.waiting.total;
-  const std::string prices = total.priced_seconds > 0
-                                 ? fmt::format(
-                                       "Calls with {} of the time are priced on the machine's curves for "
-                                       "host memory: their transfer "
-                                       "is at least that price and at most twice it",
-                                       format_number(total.priced_seconds / total.seconds, Unit::kShare))
-                                 : "No --machine results price the messages, so their transfer is at most "
-                                   "what a modest cluster needs";
+  const bool is_priced = total.priced_seconds > 0;
   return fmt::format(
       "An estimate from totals, without a trace. Transfer is what the same call and size take on the rank "
       "that needs "
-      "least. {}, unless even the fastest call was slow at both ends. The rest is waiting, as are polls that "
-      "find "
-      "nothing. The range is what the evidence leaves open.",
-      prices);
+      "least, but at most {} unless even the fastest call was slow at both ends. {} The rest is waiting, as "
+      "are polls "
+      "that find nothing. At least and At most give the range of waiting that the evidence leaves open.",
+      is_priced ? "twice the machine's price," : "what a modest cluster needs,",
+      is_priced ? fmt::format("The machine's curves for host memory price the calls with {} of the time.",
+                              format_number(total.priced_seconds / total.seconds, Unit::kShare))
+                : "With --machine, measured prices take that cluster's place.");
 }
 
 DataTable late_table(const RunContext& context, const Lateness& lateness) {
