@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
     } else if (group == "verify") {
       add_self_tests(machine, cases);
     } else {
-      throw Refusal("this build has no MPI, which `bench ", group,
+      throw Refusal("this build has no MPI, which `", group == "replay" ? "" : "bench ", group,
                     "` needs. Build it with an mpicc on PATH.");
     }
     return sweep(cases, machine, alone);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <charconv>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -20,6 +23,10 @@ std::string joined(const Items& items, const char* separator) {
   return text;
 }
 
+inline std::string counted(std::size_t count, const char* noun) {
+  return cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
 // "0-3,8" for numbers in rising order.
 template <class Numbers>
 std::string as_ranges(const Numbers& numbers) {
@@ -38,5 +45,21 @@ struct Refusal : std::runtime_error {
   template <class... Parts>
   explicit Refusal(const Parts&... parts) : std::runtime_error(cat(parts...)) {}
 };
+
+template <class Number>
+std::optional<Number> number_within(std::string_view text, Number least, Number most) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_valid = error == std::errc() && end == text.data() + text.size() && value >= least && value <= most;
+  return is_valid ? std::optional(value) : std::nullopt;
+}
+
+// Its place among the names, or a Refusal.
+template <class Names>
+std::size_t choice(std::string_view text, const Names& names) {
+  const auto found = std::find(names.begin(), names.end(), text);
+  if (found == names.end()) throw Refusal("'", text, "' is none of ", joined(names, ", "));
+  return static_cast<std::size_t>(found - names.begin());
+}
 
 }  // namespace perfloom::bench

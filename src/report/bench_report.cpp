@@ -31,6 +31,8 @@ Section table_section(const BenchContext& context, Section section, Columns colu
 
 Value yes_or_no(std::optional<bool> truth) { return truth ? Value(*truth ? "yes" : "no") : Value(); }
 
+bool is_replay(const std::string& name) { return name.starts_with("replay/"); }
+
 Section failures_section(const BenchContext& context) {
   Rows rows;
   for (const Run* run : context.runs) {
@@ -65,6 +67,7 @@ Section checks_section(const BenchContext& context) {
 Section cases_section(const BenchContext& context) {
   Rows rows;
   for (const Curve& curve : context.curves) {
+    if (is_replay(curve.name())) continue;
     const BenchResult& first = *curve.points.front();
     const BenchResult* best = curve.fastest();
     const bool is_uniform = std::all_of(curve.points.begin(), curve.points.end(),
@@ -81,6 +84,30 @@ Section cases_section(const BenchContext& context) {
                         {"bytes", "at", Unit::kBytes},
                         {"peak_bytes_per_second", "Peak", Unit::kRate},
                         {"peak_bytes", "at", Unit::kBytes},
+                        {"verified", "Verified", Unit::kText}},
+                       std::move(rows), kSummaryRows);
+}
+
+Section replay_section(const BenchContext& context) {
+  Rows rows;
+  for (const Run* run : context.runs) {
+    for (const BenchResult& row : run->bench.rows) {
+      if (!is_replay(row.name) || !row.seconds) continue;
+      const std::optional<double> recorded = row.extra("recorded_seconds");
+      rows.push_back({context.label(*run), row.name, *row.seconds, value_of(recorded),
+                      recorded > 0.0 ? Value(*row.seconds / *recorded) : Value(), value_of(row.bytes),
+                      yes_or_no(row.verified)});
+    }
+  }
+  return table_section(context,
+                       {"replay", "Replay",
+                        "The mean rank's time for all of the profile's calls. The recorded time also holds the "
+                        "waiting for late ranks."},
+                       {{"case", "Phase", Unit::kCode},
+                        {"seconds", "Replayed", Unit::kSeconds},
+                        {"recorded_seconds", "Recorded", Unit::kSeconds},
+                        {"ratio", "Ratio", Unit::kRatio},
+                        {"bytes", "Bytes a rank", Unit::kBytes},
                         {"verified", "Verified", Unit::kText}},
                        std::move(rows), kSummaryRows);
 }
@@ -212,7 +239,7 @@ void add_highlights(const BenchContext& context, Document& document) {
     const bool is_latency = name.starts_with("mpi/latency/");
     const bool is_basic = is_latency || name.starts_with("mpi/bandwidth/") ||
                           name.starts_with("gpu/copy/pinned-to-device/") || name.starts_with("host/triad/");
-    if ((!is_basic && context.curves.size() > kMost) || told++ >= kMost) continue;
+    if (is_replay(name) || (!is_basic && context.curves.size() > kMost) || told++ >= kMost) continue;
     const BenchResult* point =
         is_latency || curve.fastest() == nullptr ? curve.points.front() : curve.fastest();
     const bool tells_time = point->seconds && (is_latency || !point->bytes_per_second);
@@ -255,7 +282,7 @@ void add_opening(const BenchContext& context, Document& document) {
   // The run's other conclusions are told above, or have a section.
   for (const std::string& sentence :
        context.runs.size() == 1 ? context.runs.front()->bench.conclusions : std::vector<std::string>()) {
-    if (sentence.starts_with("halo/")) document.answer.push_back(sentence);
+    if (sentence.starts_with("halo/") || is_replay(sentence)) document.answer.push_back(sentence);
   }
   if (noisy > 0)
     document.warnings.push_back(counted(noisy, "result") + " came from a noisy or oversubscribed machine.");
@@ -297,6 +324,7 @@ Document bench_report(const std::vector<const Run*>& runs) {
   add_opening(context, document);
   document.sections = {failures_section(context),
                        checks_section(context),
+ replay_section(context),
                        curves_section(context, Unit::kSeconds),
                        curves_section(context, Unit::kRate),
                        single_sizes_section(context),

@@ -42,6 +42,9 @@ struct Case {
   // Cases of one contest do the same job in different ways.
   std::string contest{};
 
+  // What the same took in the profile that is replayed.
+  double recorded_seconds = format::kUnmeasured;
+
   // A pass/fail case is set up afresh this many times, and reports no time.
   std::size_t rounds = 0;
   Fault planted = Fault::kNone;  // it passes only if this is found
@@ -65,6 +68,15 @@ struct Figures {
   bool noisy = false;
   bool oversubscribed = false;
 };
+
+constexpr double kNoisyHalfWidth = 0.10;
+
+// The median shrugs off one brief interruption.
+inline bool was_disturbed(double seconds_kept_waiting, double elapsed_seconds) {
+  constexpr double kNoisyWaitingShare = 0.20;
+  constexpr double kBriefSeconds = 0.002;
+  return seconds_kept_waiting > std::max(kNoisyWaitingShare * elapsed_seconds, kBriefSeconds);
+}
 
 struct Result {
   const Case* of;

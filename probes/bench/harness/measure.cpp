@@ -11,10 +11,6 @@ namespace perfloom::bench {
 namespace {
 
 constexpr double kTicksPerSecond = 1e10;
-constexpr double kNoisyHalfWidth = 0.10;
-// The median shrugs off one brief interruption.
-constexpr double kNoisyWaitingShare = 0.20;
-constexpr double kBriefSeconds = 0.002;
 constexpr std::size_t kIterationsOfARound = 3;
 
 std::int64_t ticks(double seconds) { return std::llround(seconds * kTicksPerSecond); }
@@ -138,9 +134,8 @@ class Measurement {
       wholes.push_back(taken[kWhole]);
       samples_.push_back(taken);
     }
-    const bool was_disturbed =
-        seconds_kept_waiting() - kept_waiting > std::max(kNoisyWaitingShare * elapsed_, kBriefSeconds);
-    result_.figures.noisy |= team_.largest(was_disturbed ? 1 : 0) > 0;
+    const bool is_noisy = was_disturbed(seconds_kept_waiting() - kept_waiting, elapsed_);
+    result_.figures.noisy |= team_.largest(is_noisy ? 1 : 0) > 0;
   }
 
   void summarise() {

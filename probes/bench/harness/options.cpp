@@ -3,7 +3,6 @@
 #include <getopt.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <functional>
 
@@ -64,22 +63,12 @@ std::vector<std::string> split(Text text, char separator) {
 
 template <class Number>
 Number number(Text text, Number least, Number most) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most))
-    throw Refusal("'", text, "' is not a ", std::is_integral_v<Number> ? "whole " : "", "number from ", least,
-                  " to ", most);
-  return value;
+  if (const std::optional<Number> value = number_within(text, least, most)) return *value;
+  throw Refusal("'", text, "' is not a ", std::is_integral_v<Number> ? "whole " : "", "number from ", least,
+                " to ", most);
 }
 
 std::size_t positive(Text text, std::size_t most) { return number<std::size_t>(text, 1, most); }
-
-template <class Names>
-std::size_t choice(Text text, const Names& names) {
-  const auto found = std::find(names.begin(), names.end(), text);
-  if (found == names.end()) throw Refusal("'", text, "' is none of ", joined(names, ", "));
-  return static_cast<std::size_t>(found - names.begin());
-}
 
 std::string lower_case(std::string text) {
   std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -176,6 +165,9 @@ std::vector<Flag> flags_of(Options& to) {
       with({"cuda", "gpu"}, [&](Text text) { add_ids(text, to.gpus); }),
       with({"numa"}, [&](Text text) { add_ids(text, to.numa_nodes); }),
       with({"matrix-nodes"}, [&](Text text) { to.matrix_nodes = number<std::size_t>(text, 0, 512); }),
+      // These two come from `perfloom replay`, which has read a profile.
+      with({"plan-from"}, [&](Text text) { to.plan_path = text; }),
+      with({"refuse"}, [&](Text text) { to.refusal = text; }),
       with({"grid"}, [&](Text text) { to.grid = grid(text); }),
       with({"ghost"}, [&](Text text) { to.ghost = positive(text, 64); }),
       with({"components"}, [&](Text text) { to.components = positive(text, 256); }),
@@ -229,6 +221,22 @@ void settle_output(Options& options) {
                   "'. Name a .json, .csv or .txt file.");
 }
 
+void settle_replay(const std::vector<std::string>& words, Options& options) {
+  if (words.size() != 2) throw Refusal("name one plan to replay. See `perfloom replay --help`.");
+  options.group = words[0];
+  options.plan_name = words[1];
+  if (options.plan_path.empty()) options.plan_path = options.plan_name;
+  if (options.buffers.empty()) add_buffers("host", options.buffers);
+  if (options.buffers.size() > 1) throw Refusal("--buffers: a replay takes one kind. Run it once for each.");
+  if (options.list || options.reuse_buffers || !options.filter.empty() || !options.sizes.empty())
+    throw Refusal("--list, --filter, --sizes and --reuse-buffers do not apply to a replay");
+  if (options.budget_seconds < 0) options.budget_seconds = 3;
+  settle_output(options);
+  std::error_code unknown;
+  if (std::filesystem::equivalent(options.output, options.plan_name, unknown))
+    throw Refusal("-o ", options.output, " would overwrite what is replayed. Choose another name.");
+}
+
 }  // namespace
 
 const char* name_of(BufferKind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
@@ -248,6 +256,10 @@ Options parse_options(std::vector<std::string> words) {
   Options options;
   const std::vector<std::string> rest = take_flags(words, flags_of(options));
   if (options.help) return options;
+  if (!rest.empty() && rest.front() == "replay") {
+    settle_replay(rest, options);
+    return options;
+  }
   constexpr std::array kGroups{"mpi", "halo", "verify", "host", "gpu"};
   if (rest.size() != 1)
     throw Refusal("name one group of benchmarks: ", joined(kGroups, ", "), ". See `perfloom bench --help`.");

@@ -48,6 +48,10 @@ struct Options {
   std::vector<int> numa_nodes;
   std::size_t matrix_nodes = 16;
 
+  std::string plan_name;  // of a replay, as the user gave it
+  std::string plan_path;
+  std::string refusal;  // why the profile gave no plan
+
   std::array<std::size_t, 3> grid{};  // 0 grows with the ranks
   std::size_t ghost = 2;
   std::size_t components = 3;

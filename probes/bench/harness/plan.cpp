@@ -11,9 +11,6 @@
 namespace perfloom::bench {
 namespace {
 
-// Leaves room for MPI's and the driver's own buffers.
-constexpr double kUsableShare = 0.8;
-
 std::regex pattern_of(const std::string& filter) {
   try {
     return std::regex(filter, std::regex::nosubs);
@@ -28,10 +25,7 @@ std::string shortage(const Case& chosen, std::size_t size) {
   for (const Need& need : chosen.needs ? chosen.needs(size) : std::vector<Need>())
     totals[need.space] += need.bytes;
   for (const auto& [space, bytes] : totals) {
-    const auto usable = static_cast<std::size_t>(kUsableShare * static_cast<double>(space->available()));
-    if (bytes > usable)
-      return cat("it needs ", bytes / kMiB, " MiB of memory, and only ", usable / kMiB,
-                 " MiB of what is free can be used");
+    if (const std::size_t usable = usable_bytes(*space); bytes > usable) return shortage_of_memory(bytes, usable);
   }
   return "";
 }

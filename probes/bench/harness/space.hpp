@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "bench/data/payload.hpp"
 
@@ -32,5 +33,13 @@ class Space {
   virtual void start(const Move& move) = 0;
   virtual void wait() = 0;
 };
+
+// Leaves room for MPI's and the driver's own buffers.
+inline std::size_t usable_bytes(Space& space) { return space.available() / 5 * 4; }
+
+inline std::string shortage_of_memory(std::size_t needed, std::size_t usable) {
+  return "it needs " + std::to_string(needed >> 20) + " MiB of memory, and only " + std::to_string(usable >> 20) +
+         " MiB of what is free can be used";
+}
 
 }  // namespace perfloom::bench

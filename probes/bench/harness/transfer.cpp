@@ -50,6 +50,8 @@ std::size_t Transfer::allocation_bytes(std::size_t bytes, std::size_t slots) {
   return alignment_for(bytes) + slots * stride_for(bytes);
 }
 
+std::size_t Transfer::lead_bytes(std::size_t bytes) { return alignment_for(bytes); }
+
 Buffer Transfer::allocate(Space& space, std::size_t bytes, std::size_t slots) {
   const std::size_t total = allocation_bytes(bytes, options.reuse_buffers ? 1 : slots);
   std::byte* allocation = space.allocate(total);
@@ -82,7 +84,7 @@ std::size_t Transfer::add(Role role, const Buffer& buffer, const Region& region,
     return sum;
   };
   const std::string sender =
-      is_sum ? "the sum" : cat("rank ", team.world_ranks.at(static_cast<std::size_t>(first)), "'s data");
+      is_sum ? "the sum" : "rank " + std::to_string(team.world_ranks.at(static_cast<std::size_t>(first))) + "'s data";
   places_.push_back({role, buffer.space, {buffer.data, region, {}, source}, payload, sender});
   return places_.size() - 1;
 }

@@ -71,6 +71,8 @@ class Transfer {
   // Guards memory that the caller owns, of allocation_bytes().
   Buffer adopt(Space& space, std::byte* allocation, std::size_t bytes, std::size_t slots = 1);
   static std::size_t allocation_bytes(std::size_t bytes, std::size_t slots);
+  // How far into such memory the first slot starts.
+  static std::size_t lead_bytes(std::size_t bytes);
 
   // Filled afresh for each iteration, and must come back unchanged. Without a region: every slot.
   std::size_t sends(const Buffer& buffer, int stream = 0);

@@ -31,6 +31,12 @@ bool takes_device_pointers(Machine& machine) {
 std::string obstacle(Machine& machine, Ends ends) {
   if (machine.cluster.size() < 2)
     return cat("it needs 2 ranks or more, as in: mpirun -n 2 perfloom bench ", machine.options.group);
+  return buffer_obstacle(machine, ends);
+}
+
+}  // namespace
+
+std::string buffer_obstacle(Machine& machine, Ends ends) {
   for (const BufferKind kind : {ends.even, ends.odd}) {
     if (std::string missing = machine.obstacle(kind); !missing.empty()) return missing;
     const bool is_on_gpu =
@@ -40,8 +46,6 @@ std::string obstacle(Machine& machine, Ends ends) {
   }
   return "";
 }
-
-}  // namespace
 
 Case mpi_case(Machine& machine, const std::string& family, Ends ends, Pattern pattern, Footprint footprint) {
   const auto needs = [&machine, ends, footprint = std::move(footprint)](std::size_t size) {
@@ -64,11 +68,14 @@ Case mpi_case(Machine& machine, const std::string& family, Ends ends, Pattern pa
           .uses_gpu = !ends.on_host()};
 }
 
-void skip_on_gpu_under_open_mpi(Machine& machine, Ends ends, Case& risky) {
+bool is_risky_under_open_mpi(const Machine& machine, Ends ends) {
   const bool is_on_gpu =
       ends.has(BufferKind::kDevice) || ends.has(BufferKind::kPool) || ends.has(BufferKind::kVirtual);
-  if (!is_on_gpu || machine.options.gpu_aware != "auto" || !machine.mpi_version.starts_with("Open MPI"))
-    return;
+  return is_on_gpu && machine.options.gpu_aware == "auto" && machine.mpi_version.starts_with("Open MPI");
+}
+
+void skip_on_gpu_under_open_mpi(Machine& machine, Ends ends, Case& risky) {
+  if (!is_risky_under_open_mpi(machine, ends)) return;
   risky.obstacle = [general = risky.obstacle] {
     const std::string reason = general();
     return reason.empty()

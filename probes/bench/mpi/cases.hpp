@@ -12,7 +12,11 @@ using Footprint = std::function<std::size_t(std::size_t)>;
 // A case named FAMILY/BUFFERS on all ranks, at the usual sizes.
 Case mpi_case(Machine& machine, const std::string& family, Ends ends, Pattern pattern, Footprint footprint);
 
+// Why MPI cannot be given such buffers here; empty if it can.
+std::string buffer_obstacle(Machine& machine, Ends ends);
+
 // For calls that a GPU-aware Open MPI does not support on GPU memory, and may crash in.
+bool is_risky_under_open_mpi(const Machine& machine, Ends ends);
 void skip_on_gpu_under_open_mpi(Machine& machine, Ends ends, Case& risky);
 
 // Adds the case for the first rank and its nearest neighbour and, as NAME/across, for a pair on two nodes if
@@ -32,6 +36,9 @@ void add_datatypes(Machine& machine, Ends ends, Cases& cases);
 void add_collectives(Machine& machine, Ends ends, Cases& cases);
 void add_halos(Machine& machine, Ends ends, Cases& cases);
 void add_life_cycles(Machine& machine, Ends ends, Cases& cases);
+
+// Replays the plan that the options name, and returns the exit status.
+int replay(Machine& machine, MpiTeam& world);
 
 // For the life cycle that sends from memory older than MPI_Init.
 void allocate_before_init(Machine& machine, BufferKind kind);

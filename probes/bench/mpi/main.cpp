@@ -34,9 +34,9 @@ void prepare_for_init(Machine& machine) {
   try {
     const Cases cases = cases_of(machine);
     const std::vector<const Case*> chosen = matching(cases, machine.options);
-    const bool starts_gpu =
-        format::launcher_local_rank() >= 0 &&
+    const bool uses_gpu = machine.options.group == "replay" ? !machine.options.buffers.front().on_host() :
         std::any_of(chosen.begin(), chosen.end(), [](const Case* one) { return one->uses_gpu; });
+    const bool starts_gpu = format::launcher_local_rank() >= 0 && uses_gpu;
     if (starts_gpu) machine.obstacle(BufferKind::kDevice);
     for (const Ends ends : machine.options.buffers) {
       for (const BufferKind kind : {ends.even, ends.odd}) {
@@ -70,6 +70,7 @@ int sweep_on_all_ranks(Machine& machine) {
       throw Refusal("the launcher does not belong to ", machine.mpi_version,
                     ", so each rank is alone. Choose its MPI with --mpi.");
     machine.join(world);
+    if (machine.options.group == "replay") return replay(machine, world);
     return sweep(cases_of(machine), machine, world);
   } catch (const Refusal& refusal) {
     if (world.rank == 0 && format::launcher_rank() <= 0) std::cerr << cat("perfloom: ", refusal.what(), '\n');

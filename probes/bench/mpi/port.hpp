@@ -30,13 +30,19 @@ struct Port {
 struct Memory {
   Machine& machine;
   BufferKind kind;
+  // These stand in for the machine's, if given.
+  Space* own_space = nullptr;
+  Space* staging_space = nullptr;
 
-  [[nodiscard]] Space& space() const { return machine.space(kind); }
+  [[nodiscard]] Space& space() const { return own_space != nullptr ? *own_space : machine.space(kind); }
+  [[nodiscard]] Space& staging() const {
+    return staging_space != nullptr ? *staging_space : machine.space(BufferKind::kPinned);
+  }
 
   Port port(Transfer& t, std::size_t bytes, std::size_t slots = 1) const {
     const Buffer own = t.allocate(space(), bytes, slots);
     return {own,
-            kind == BufferKind::kStaged ? t.allocate(machine.space(BufferKind::kPinned), bytes, slots) : own};
+            kind == BufferKind::kStaged ? t.allocate(staging(), bytes, slots) : own};
   }
   Port sender(Transfer& t, std::size_t bytes, std::size_t slots = 1, int stream = 0) const {
     const Port made = port(t, bytes, slots);

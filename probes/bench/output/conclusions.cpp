@@ -15,10 +15,6 @@ using Sentences = std::vector<std::string>;
 // Variants run one after another, and an interval does not hold the machine's drift between them.
 constexpr double kDrift = 1.05;
 
-std::string counted(std::size_t count, const char* noun) {
-  return cat(count, ' ', noun, count == 1 ? "" : "s");
-}
-
 void add_tally(const Results& results, Sentences& sentences) {
   std::map<Outcome, std::size_t> outcomes;
   std::size_t noisy = 0;

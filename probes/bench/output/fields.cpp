@@ -57,7 +57,8 @@ Fields context_of(Machine& machine) {
           {"cpu_governor", governor.empty() ? "unknown" : governor},
           {"load", if_known(load)},
           {"gpus", if_given(machine.gpus.description())},
-          {"buffers", std::string(machine.options.reuse_buffers ? "reused" : "fresh")}};
+          {"buffers", std::string(machine.options.reuse_buffers ? "reused" : "fresh")},
+          {"buffer_kind", if_given(machine.options.group == "replay" ? machine.options.buffers.front().name() : "")}};
 }
 
 Fields fields_of(const Result& result) {
@@ -89,7 +90,8 @@ Fields fields_of(const Result& result) {
           {"alone_seconds", if_positive(figures.parts[kAlone])},
           {"pack_seconds", if_positive(figures.parts[kPack])},
           {"transfer_seconds", if_positive(figures.parts[kExchange])},
-          {"unpack_seconds", if_positive(figures.parts[kUnpack])}};
+          {"unpack_seconds", if_positive(figures.parts[kUnpack])},
+          {"recorded_seconds", if_known(of.recorded_seconds)}};
 }
 
 }  // namespace perfloom::bench

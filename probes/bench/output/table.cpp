@@ -1,4 +1,4 @@
-// The table for people. Its units never change: bytes, microseconds, and 10^9 bytes a second.
+// The table for people. Its units never change: bytes, microseconds (for a replay, seconds), and 10^9 bytes a second.
 #include <iomanip>
 
 #include "bench/output/printer.hpp"
@@ -7,14 +7,15 @@
 namespace perfloom::bench {
 namespace {
 
+constexpr int kFineDecimals = 8;
+
 // Three digits or more, with the decimal points of a column in line.
-std::string number(double value, int whole_digits) {
-  constexpr int kMostDecimals = 5;
+std::string number(double value, int whole_digits, int most_decimals = 5) {
   if (!(value > 0) || !std::isfinite(value))
-    return std::string(static_cast<std::size_t>(whole_digits + 1 + kMostDecimals), ' ');
-  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 1, kMostDecimals);
+    return std::string(static_cast<std::size_t>(whole_digits + 1 + most_decimals), ' ');
+  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 1, most_decimals);
   return cat(std::fixed, std::setprecision(decimals), std::setw(whole_digits + 1 + decimals), value,
-             std::string(static_cast<std::size_t>(kMostDecimals - decimals), ' '));
+             std::string(static_cast<std::size_t>(most_decimals - decimals), ' '));
 }
 
 std::string brief(double value) { return cat(std::fixed, std::setprecision(value < 10 ? 2 : 1), value); }
@@ -53,9 +54,11 @@ class TablePrinter : public Printer {
         opening += cat("# ", field.name, ": ", shortened(*text), '\n');
     }
     const bool is_pass_fail = all.front().of->rounds > 0;
+    is_replay_ = all.front().of->name.starts_with("replay/");
     sink_->write(opening + '\n' + padded("Case") +
                  (is_pass_fail
                       ? "Result  Notes\n"
+                      : is_replay_ ? "    Bytes/rank    Time/s       ±95%  Recorded/s     Samples  Verified  Notes\n"
                       : "      Bytes    Time/µs      ±95%    GB/s       Samples  Verified  Notes\n"));
   }
 
@@ -73,9 +76,9 @@ class TablePrinter : public Printer {
                              : figures.outcome == Outcome::kUnverified ? "no"
                                                                        : "-";
       line +=
-          cat(std::setw(11), figures.bytes, number(1e6 * figures.seconds.value, 9), std::setw(6),
+          cat(std::setw(is_replay_ ? 14 : 11), figures.bytes, is_replay_ ? number(figures.seconds.value, 6, kFineDecimals) : number(1e6 * figures.seconds.value, 9), std::setw(6),
               std::isfinite(half_width) ? cat(std::fixed, std::setprecision(1), 100 * half_width, '%') : "",
-              number(bytes_per_second(figures) / 1e9, 6), std::setw(10), figures.samples, "  ", std::left,
+              is_replay_ ? number(result.of->recorded_seconds, 5, kFineDecimals) : number(bytes_per_second(figures) / 1e9, 6), std::setw(10), figures.samples, "  ", std::left,
               std::setw(10), verified, notes_on(result));
     }
     sink_->write(line.substr(0, line.find_last_not_of(' ') + 1) + '\n');
@@ -95,6 +98,7 @@ class TablePrinter : public Printer {
 
   std::unique_ptr<Sink> sink_;
   std::size_t name_width_ = 4;
+  bool is_replay_ = false;
 };
 
 }  // namespace
