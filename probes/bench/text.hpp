@@ -50,7 +50,8 @@ template <class Number>
 std::optional<Number> number_within(std::string_view text, Number least, Number most) {
   Number value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_valid = error == std::errc() && end == text.data() + text.size() && value >= least && value <= most;
+  const bool is_valid =
+      error == std::errc() && end == text.data() + text.size() && value >= least && value <= most;
   return is_valid ? std::optional(value) : std::nullopt;
 }
 

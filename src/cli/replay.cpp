@@ -83,7 +83,8 @@ void add_replay(Command program) {
                                        "  mpirun -n 64 perfloom replay app.plan --buffers device");
   command.option({"PROFILE", "", "A profile, an IPM log with message detail, or a saved plan"},
                  arguments->profile);
-  for (std::size_t at = 0; at < kPassedOn.size(); ++at) command.option(kPassedOn[at], arguments->passed_on[at]);
+  for (std::size_t at = 0; at < kPassedOn.size(); ++at)
+    command.option(kPassedOn[at], arguments->passed_on[at]);
   command.option({"--mpi", "NAME", "The MPI, where the launcher does not tell"}, arguments->mpi);
   command.flag("--no-bind", "Leave unbound ranks unbound", arguments->leaves_unbound);
   command.option({"--save-plan", "FILE", "Run nothing; write a plan without names, commands or call sites"},

@@ -57,8 +57,8 @@ class Pools {
     if (has_guessed_)
       plan_.notes.emplace_back("Collectives whose communicator is not in the profile run on all ranks.");
     for (const auto& [name, count] : left_out_) {
-      plan_.notes.push_back(
-          fmt::format("Left out: {} calls of {}, for which the profile does not tell who took part.", count, name));
+      plan_.notes.push_back(fmt::format(
+          "Left out: {} calls of {}, for which the profile does not tell who took part.", count, name));
     }
   }
 
@@ -72,16 +72,19 @@ class Pools {
     if (is_init(call)) return;
     std::optional<Way> way = ways_[call];
     const std::optional<CommunicatorId> communicator = calls.communicator[row];
-    if (names_[call] == "start" && prepared_[communicator].size() == 1) way = *prepared_[communicator].begin();
+    if (names_[call] == "start" && prepared_[communicator].size() == 1)
+      way = *prepared_[communicator].begin();
     const std::optional<std::int32_t> group = way ? group_of(communicator) : std::nullopt;
     if (!way || !group) return void(left_out_[run_.mpi.call_types[call].name] += calls.count[row]);
 
     const Rank root = calls.peer[row].value_or(kNoRoot);
     const bool is_scatter = way->call == Call::kScatter || way->call == Call::kScatterv;
-    const bool is_whole_buffer = way->call == Call::kReduceScatter || way->call == Call::kReduceScatterBlock ||
-                                 way->call >= Call::kAlltoall || (is_scatter && root == calls.rank[row]);
+    const bool is_whole_buffer = way->call == Call::kReduceScatter ||
+                                 way->call == Call::kReduceScatterBlock || way->call >= Call::kAlltoall ||
+                                 (is_scatter && root == calls.rank[row]);
     const std::size_t blocks = is_whole_buffer && !sizes_are_blocks_ ? members(*group).size() : 1;
-    pools_[{*way, *group, root}][calls.bytes[row].value_or(0) / static_cast<double>(blocks)] += calls.count[row];
+    pools_[{*way, *group, root}][calls.bytes[row].value_or(0) / static_cast<double>(blocks)] +=
+        calls.count[row];
   }
 
   [[nodiscard]] const std::vector<Rank>& members(std::int32_t group) const {

@@ -80,8 +80,9 @@ void add_completion(CallTotals& totals, ReplayPlan& plan) {
   } else if (all > 0 && totals.count({"test", "testany", "testsome", "testall"}) < all) {
     plan.requests_per_wait = std::max(1.0, (requests - waits - any) / all);
   }
-  const double flushes = totals.count({"win-fence", "win-complete", "win-unlock", "win-unlock-all", "win-flush",
-                                       "win-flush-all", "win-flush-local", "win-flush-local-all"});
+  const double flushes =
+      totals.count({"win-fence", "win-complete", "win-unlock", "win-unlock-all", "win-flush", "win-flush-all",
+                    "win-flush-local", "win-flush-local-all"});
   if (flushes > 0) plan.accesses_per_flush = std::max(1.0, accesses / flushes);
 }
 
@@ -93,10 +94,11 @@ void add_recorded_times(CallTotals& totals, ReplayPlan& plan) {
   for (const format::Way way : ways) {
     const std::string phase = way.phase();
     plan.recorded_seconds[phase] =
-        !way.is_collective()
-            ? totals.of_kind[way.is_one_sided() ? "one_sided" : "point_to_point"].seconds
-            : totals.of_name[phase].seconds +
-                  (phase.ends_with("alltoallv") ? totals.of_name[phase.substr(0, phase.size() - 1) + 'w'].seconds : 0);
+        !way.is_collective() ? totals.of_kind[way.is_one_sided() ? "one_sided" : "point_to_point"].seconds
+                             : totals.of_name[phase].seconds +
+                                   (phase.ends_with("alltoallv")
+                                        ? totals.of_name[phase.substr(0, phase.size() - 1) + 'w'].seconds
+                                        : 0);
     if (way.is_immediate || way.send_returns_at_once()) waiting.insert(phase);
   }
   for (const std::string& phase : waiting) {
@@ -108,7 +110,8 @@ void add_recorded_times(CallTotals& totals, ReplayPlan& plan) {
     total += totals.of_kind[kind].seconds;
   for (const auto& [kind, what] : {std::pair("communicator", "making communicators"), {"io", "MPI-IO"}}) {
     if (const double seconds = totals.of_kind[kind].seconds; seconds > 0.005 * total)
-      plan.notes.push_back(fmt::format("Left out: {}, which took {:.3g} s of the recorded time.", what, seconds));
+      plan.notes.push_back(
+          fmt::format("Left out: {}, which took {:.3g} s of the recorded time.", what, seconds));
   }
 }
 
@@ -145,13 +148,15 @@ std::string text_of(const ReplayPlan& plan) {
   const auto out = std::back_inserter(text);
   fmt::format_to(out, "{} {}\nranks {}\ncompletion {}\nrequests-per-wait {:.4g}\naccesses-per-flush {:.4g}\n",
                  format::kPlanMagic, format::kPlanVersion, plan.ranks,
-                 format::kCompletionNames.at(static_cast<std::size_t>(plan.completion)), plan.requests_per_wait,
-                 plan.accesses_per_flush);
-  for (const auto& [phase, seconds] : plan.recorded_seconds) fmt::format_to(out, "recorded {} {}\n", phase, seconds);
+                 format::kCompletionNames.at(static_cast<std::size_t>(plan.completion)),
+                 plan.requests_per_wait, plan.accesses_per_flush);
+  for (const auto& [phase, seconds] : plan.recorded_seconds)
+    fmt::format_to(out, "recorded {} {}\n", phase, seconds);
   for (const std::string& note : plan.notes) fmt::format_to(out, "note {}\n", note);
   for (const std::vector<Rank>& group : plan.groups) fmt::format_to(out, "group {}\n", fmt::join(group, " "));
   for (const Flow& flow : plan.flows)
-    fmt::format_to(out, FMT_COMPILE("{} {} {} {} {}\n"), flow.way.name(), flow.from, flow.to, flow.bytes, flow.count);
+    fmt::format_to(out, FMT_COMPILE("{} {} {} {} {}\n"), flow.way.name(), flow.from, flow.to, flow.bytes,
+                   flow.count);
   return fmt::to_string(text) + "end\n";
 }
 

@@ -99,17 +99,18 @@ Section replay_section(const BenchContext& context) {
                       yes_or_no(row.verified)});
     }
   }
-  return table_section(context,
-                       {"replay", "Replay",
-                        "The mean rank's time for all of the profile's calls. The recorded time also holds the "
-                        "waiting for late ranks."},
-                       {{"case", "Phase", Unit::kCode},
-                        {"seconds", "Replayed", Unit::kSeconds},
-                        {"recorded_seconds", "Recorded", Unit::kSeconds},
-                        {"ratio", "Ratio", Unit::kRatio},
-                        {"bytes", "Bytes a rank", Unit::kBytes},
-                        {"verified", "Verified", Unit::kText}},
-                       std::move(rows), kSummaryRows);
+  return table_section(
+      context,
+      {"replay", "Replay",
+       "The mean rank's time for all of the profile's calls. The recorded time also holds the "
+       "waiting for late ranks."},
+      {{"case", "Phase", Unit::kCode},
+       {"seconds", "Replayed", Unit::kSeconds},
+       {"recorded_seconds", "Recorded", Unit::kSeconds},
+       {"ratio", "Ratio", Unit::kRatio},
+       {"bytes", "Bytes a rank", Unit::kBytes},
+       {"verified", "Verified", Unit::kText}},
+      std::move(rows), kSummaryRows);
 }
 
 Section comparison_section(const BenchContext& context) {
@@ -324,7 +325,7 @@ Document bench_report(const std::vector<const Run*>& runs) {
   add_opening(context, document);
   document.sections = {failures_section(context),
                        checks_section(context),
- replay_section(context),
+                       replay_section(context),
                        curves_section(context, Unit::kSeconds),
                        curves_section(context, Unit::kRate),
                        single_sizes_section(context),

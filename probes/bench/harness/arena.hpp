@@ -22,7 +22,9 @@ class Arena : public Space {
   std::size_t in_use() override { return source_.in_use(); }
   void fill(std::span<const Piece> pieces) override { source_.fill(pieces); }
   std::size_t first_bad(std::span<const Piece> pieces) override { return source_.first_bad(pieces); }
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override { source_.copy(to, from, bytes); }
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    source_.copy(to, from, bytes);
+  }
   void start(const Move& move) override { source_.start(move); }
   void wait() override { source_.wait(); }
 

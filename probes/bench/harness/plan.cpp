@@ -25,7 +25,8 @@ std::string shortage(const Case& chosen, std::size_t size) {
   for (const Need& need : chosen.needs ? chosen.needs(size) : std::vector<Need>())
     totals[need.space] += need.bytes;
   for (const auto& [space, bytes] : totals) {
-    if (const std::size_t usable = usable_bytes(*space); bytes > usable) return shortage_of_memory(bytes, usable);
+    if (const std::size_t usable = usable_bytes(*space); bytes > usable)
+      return shortage_of_memory(bytes, usable);
   }
   return "";
 }

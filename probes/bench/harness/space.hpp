@@ -38,8 +38,8 @@ class Space {
 inline std::size_t usable_bytes(Space& space) { return space.available() / 5 * 4; }
 
 inline std::string shortage_of_memory(std::size_t needed, std::size_t usable) {
-  return "it needs " + std::to_string(needed >> 20) + " MiB of memory, and only " + std::to_string(usable >> 20) +
-         " MiB of what is free can be used";
+  return "it needs " + std::to_string(needed >> 20) + " MiB of memory, and only " +
+         std::to_string(usable >> 20) + " MiB of what is free can be used";
 }
 
 }  // namespace perfloom::bench

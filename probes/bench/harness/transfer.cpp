@@ -84,7 +84,8 @@ std::size_t Transfer::add(Role role, const Buffer& buffer, const Region& region,
     return sum;
   };
   const std::string sender =
-      is_sum ? "the sum" : "rank " + std::to_string(team.world_ranks.at(static_cast<std::size_t>(first))) + "'s data";
+      is_sum ? "the sum"
+             : "rank " + std::to_string(team.world_ranks.at(static_cast<std::size_t>(first))) + "'s data";
   places_.push_back({role, buffer.space, {buffer.data, region, {}, source}, payload, sender});
   return places_.size() - 1;
 }

@@ -1,4 +1,5 @@
-// The cases use all ranks, rooted at the first. A size is one rank's block, and for reductions the whole vector.
+// The cases use all ranks, rooted at the first. A size is one rank's block, and for reductions the whole
+// vector.
 #include "bench/mpi/collectives.hpp"
 
 #include <climits>
@@ -23,7 +24,9 @@ struct Setting {
   int root;
 
   [[nodiscard]] bool is_root() const { return t.team.rank == root; }
-  [[nodiscard]] Port sender(std::size_t blocks = 1) const { return memory.sender(t, blocks * t.size, 1, stream); }
+  [[nodiscard]] Port sender(std::size_t blocks = 1) const {
+    return memory.sender(t, blocks * t.size, 1, stream);
+  }
   [[nodiscard]] Port receiver(int from) const { return memory.receiver(t, {from, stream}, t.size); }
 };
 
@@ -41,7 +44,8 @@ Port from_everyone(const Setting& on, std::size_t offset = 0, std::size_t gap = 
   const std::size_t pitch = t.size + gap;
   const Port in = on.memory.port(t, ranks_of(t) * pitch);
   for (int sender = 0; sender < t.team.size; ++sender)
-    t.receives(in.own, range(static_cast<std::size_t>(sender) * pitch, t.size), {sender, on.stream}, {offset});
+    t.receives(in.own, range(static_cast<std::size_t>(sender) * pitch, t.size), {sender, on.stream},
+               {offset});
   return in;
 }
 
@@ -64,7 +68,8 @@ Collective barrier(const Setting& on) {
 Collective bcast(const Setting& on) {
   return {on.is_root() ? on.sender() : Port(), on.is_root() ? Port() : on.receiver(on.root),
           [on, count = as_count(on.t.size), comm = comm_of(on.t)](auto from, auto to, auto request) {
-            either(MPI_Bcast, MPI_Ibcast, request, on.is_root() ? const_cast<void*>(from) : to, count, MPI_BYTE, on.root, comm);
+            either(MPI_Bcast, MPI_Ibcast, request, on.is_root() ? const_cast<void*>(from) : to, count,
+                   MPI_BYTE, on.root, comm);
           }};
 }
 
@@ -76,7 +81,8 @@ Collective reduce(const Setting& on) {
 }
 
 // MPI_Allreduce, and the calls that take the same arguments.
-Collective sum(const Setting& on, const Port& in, std::size_t bytes, decltype(&MPI_Allreduce) blocking, decltype(&MPI_Iallreduce) immediate) {
+Collective sum(const Setting& on, const Port& in, std::size_t bytes, decltype(&MPI_Allreduce) blocking,
+               decltype(&MPI_Iallreduce) immediate) {
   return {on.sender(), in, [=, comm = comm_of(on.t)](auto from, auto to, auto request) {
             either(blocking, immediate, request, from, to, PERFLOOM_LANES(bytes), MPI_SUM, comm);
           }};
@@ -107,15 +113,19 @@ Collective reduce_scatter(const Setting& on, bool in_equal_blocks) {
              {first_lane(t.team.rank) * kLaneBytes});
   if (in_equal_blocks) return sum(on, in, in.own.bytes, MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block);
   return {on.sender(), in, [counts, comm = comm_of(t)](auto from, auto to, auto request) {
-            either(MPI_Reduce_scatter, MPI_Ireduce_scatter, request, from, to, counts.data(), MPI_UINT32_T, MPI_SUM, comm);
+            either(MPI_Reduce_scatter, MPI_Ireduce_scatter, request, from, to, counts.data(), MPI_UINT32_T,
+                   MPI_SUM, comm);
           }};
 }
 
 Collective gather(const Setting& on, bool varies) {
   return {on.sender(), on.is_root() ? from_everyone(on) : Port(),
-          [varies, root = on.root, blocks = Blocks(on.t), count = as_count(on.t.size), comm = comm_of(on.t)](auto from, auto to, auto request) {
-            varies ? either(MPI_Gatherv, MPI_Igatherv, request, from, count, MPI_BYTE, to, blocks.counts.data(), blocks.offsets.data(), MPI_BYTE, root, comm)
-                   : either(MPI_Gather, MPI_Igather, request, from, count, MPI_BYTE, to, count, MPI_BYTE, root, comm);
+          [varies, root = on.root, blocks = Blocks(on.t), count = as_count(on.t.size), comm = comm_of(on.t)](
+              auto from, auto to, auto request) {
+            varies ? either(MPI_Gatherv, MPI_Igatherv, request, from, count, MPI_BYTE, to,
+                            blocks.counts.data(), blocks.offsets.data(), MPI_BYTE, root, comm)
+                   : either(MPI_Gather, MPI_Igather, request, from, count, MPI_BYTE, to, count, MPI_BYTE,
+                            root, comm);
           }};
 }
 
@@ -124,17 +134,23 @@ Collective scatter(const Setting& on, bool varies) {
   const Port in = on.memory.port(t, t.size);
   t.receives(in.own, range(0, t.size), {on.root, on.stream}, {own_block(t)});
   return {on.is_root() ? on.sender(ranks_of(t)) : Port(), in,
-          [varies, root = on.root, blocks = Blocks(t), count = as_count(t.size), comm = comm_of(t)](auto from, auto to, auto request) {
-            varies ? either(MPI_Scatterv, MPI_Iscatterv, request, from, blocks.counts.data(), blocks.offsets.data(), MPI_BYTE, to, count, MPI_BYTE, root, comm)
-                   : either(MPI_Scatter, MPI_Iscatter, request, from, count, MPI_BYTE, to, count, MPI_BYTE, root, comm);
+          [varies, root = on.root, blocks = Blocks(t), count = as_count(t.size), comm = comm_of(t)](
+              auto from, auto to, auto request) {
+            varies ? either(MPI_Scatterv, MPI_Iscatterv, request, from, blocks.counts.data(),
+                            blocks.offsets.data(), MPI_BYTE, to, count, MPI_BYTE, root, comm)
+                   : either(MPI_Scatter, MPI_Iscatter, request, from, count, MPI_BYTE, to, count, MPI_BYTE,
+                            root, comm);
           }};
 }
 
 Collective allgather(const Setting& on, bool varies) {
   return {on.sender(), from_everyone(on),
-          [varies, blocks = Blocks(on.t), count = as_count(on.t.size), comm = comm_of(on.t)](auto from, auto to, auto request) {
-            varies ? either(MPI_Allgatherv, MPI_Iallgatherv, request, from, count, MPI_BYTE, to, blocks.counts.data(), blocks.offsets.data(), MPI_BYTE, comm)
-                   : either(MPI_Allgather, MPI_Iallgather, request, from, count, MPI_BYTE, to, count, MPI_BYTE, comm);
+          [varies, blocks = Blocks(on.t), count = as_count(on.t.size), comm = comm_of(on.t)](
+              auto from, auto to, auto request) {
+            varies ? either(MPI_Allgatherv, MPI_Iallgatherv, request, from, count, MPI_BYTE, to,
+                            blocks.counts.data(), blocks.offsets.data(), MPI_BYTE, comm)
+                   : either(MPI_Allgather, MPI_Iallgather, request, from, count, MPI_BYTE, to, count,
+                            MPI_BYTE, comm);
           }};
 }
 
@@ -155,8 +171,8 @@ Collective alltoallv(const Setting& on) {
   t.keeps(in.own, {{gap, {ranks_of(t), 1, 1}}, {t.size, {t.size + gap}}});
   return {on.sender(ranks_of(t)), in,
           [sent = Blocks(t), received = Blocks(t, gap), comm = comm_of(t)](auto from, auto to, auto request) {
-            either(MPI_Alltoallv, MPI_Ialltoallv, request, from, sent.counts.data(), sent.offsets.data(), MPI_BYTE, to,
-                   received.counts.data(), received.offsets.data(), MPI_BYTE, comm);
+            either(MPI_Alltoallv, MPI_Ialltoallv, request, from, sent.counts.data(), sent.offsets.data(),
+                   MPI_BYTE, to, received.counts.data(), received.offsets.data(), MPI_BYTE, comm);
           }};
 }
 
@@ -215,7 +231,8 @@ Collective collective_of(Call call, Transfer& t, const Memory& memory, int strea
   switch (call) {
     case Call::kBcast: return bcast(on);
     case Call::kReduce: return reduce(on);
-    case Call::kAllreduce: return sum(on, on.receiver(Origin::kSumOfAll), t.size, MPI_Allreduce, MPI_Iallreduce);
+    case Call::kAllreduce:
+      return sum(on, on.receiver(Origin::kSumOfAll), t.size, MPI_Allreduce, MPI_Iallreduce);
     case Call::kScan: return sum(on, partial_sum(on, t.team.rank + 1), t.size, MPI_Scan, MPI_Iscan);
     case Call::kExscan: return sum(on, partial_sum(on, t.team.rank), t.size, MPI_Exscan, MPI_Iexscan);
     case Call::kReduceScatter:
@@ -241,8 +258,9 @@ void add_collectives(Machine& machine, Ends ends, Cases& cases) {
     };
     // MPI's algorithms take about one more copy.
     const auto footprint = [=](std::size_t size) { return (with_computing ? 5 : 3) * blocks * size; };
-    Case& added = cases.emplace_back(mpi_case(
-        machine, cat(with_computing ? "mpi/overlap-i" : "mpi/", format::Way{entry.call}.name()), ends, pattern, footprint));
+    Case& added = cases.emplace_back(
+        mpi_case(machine, cat(with_computing ? "mpi/overlap-i" : "mpi/", format::Way{entry.call}.name()),
+                 ends, pattern, footprint));
     if (with_computing) skip_on_gpu_under_open_mpi(machine, ends, added);
     added.mean_of_ranks = true;
     added.granule = added.smallest = entry.is_reduction ? kLaneBytes : 1;

@@ -34,8 +34,10 @@ void prepare_for_init(Machine& machine) {
   try {
     const Cases cases = cases_of(machine);
     const std::vector<const Case*> chosen = matching(cases, machine.options);
-    const bool uses_gpu = machine.options.group == "replay" ? !machine.options.buffers.front().on_host() :
-        std::any_of(chosen.begin(), chosen.end(), [](const Case* one) { return one->uses_gpu; });
+    const bool uses_gpu =
+        machine.options.group == "replay"
+            ? !machine.options.buffers.front().on_host()
+            : std::any_of(chosen.begin(), chosen.end(), [](const Case* one) { return one->uses_gpu; });
     const bool starts_gpu = format::launcher_local_rank() >= 0 && uses_gpu;
     if (starts_gpu) machine.obstacle(BufferKind::kDevice);
     for (const Ends ends : machine.options.buffers) {

@@ -10,7 +10,8 @@ namespace {
 void access(Transfer& t, const Memory& memory, bool puts, bool flushes_each) {
   const std::size_t slots =
       flushes_each ? std::min(t.window(), std::max<std::size_t>(64 * kKiB / t.size, 1)) : t.window();
-  const Window window = open_window(t, memory, Transfer::allocation_bytes(t.size, t.options.reuse_buffers ? 1 : slots));
+  const Window window =
+      open_window(t, memory, Transfer::allocation_bytes(t.size, t.options.reuse_buffers ? 1 : slots));
   const Buffer exposed = t.adopt(memory.space(), window.base, t.size, slots);
   const bool is_origin = t.team.rank == 0;
   const Buffer own = is_origin ? t.allocate(memory.space(), t.size, slots) : exposed;

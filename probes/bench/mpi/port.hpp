@@ -41,8 +41,7 @@ struct Memory {
 
   Port port(Transfer& t, std::size_t bytes, std::size_t slots = 1) const {
     const Buffer own = t.allocate(space(), bytes, slots);
-    return {own,
-            kind == BufferKind::kStaged ? t.allocate(staging(), bytes, slots) : own};
+    return {own, kind == BufferKind::kStaged ? t.allocate(staging(), bytes, slots) : own};
   }
   Port sender(Transfer& t, std::size_t bytes, std::size_t slots = 1, int stream = 0) const {
     const Port made = port(t, bytes, slots);

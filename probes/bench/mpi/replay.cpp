@@ -64,9 +64,9 @@ format::ReplayPlan load_plan(const Options& options, int ranks) {
   std::ifstream file(options.plan_path);
   format::ReplayPlan plan = read_plan(file, options.plan_name);
   if (plan.ranks != ranks) {
-    throw Refusal(options.plan_name, " was recorded on ", counted(static_cast<std::size_t>(plan.ranks), "rank"),
-                  ", and this job has ", ranks, ". Start it as: mpirun -n ", plan.ranks, " perfloom replay ",
-                  options.plan_name);
+    throw Refusal(options.plan_name, " was recorded on ",
+                  counted(static_cast<std::size_t>(plan.ranks), "rank"), ", and this job has ", ranks,
+                  ". Start it as: mpirun -n ", plan.ranks, " perfloom replay ", options.plan_name);
   }
   return plan;
 }
@@ -86,12 +86,14 @@ class Replay {
     const double kept_waiting = seconds_kept_waiting();
     const double start = now();
     try {
-      estimates = sample_within_budget(segments_, options_, [this](const auto& stretches) { return pass(stretches); });
+      estimates = sample_within_budget(segments_, options_,
+                                       [this](const auto& stretches) { return pass(stretches); });
     } catch (const Corruption& corruption) {
       failure = corruption.what();
     }
     Figures common{.outcome = Outcome::kVerified, .seconds = {}, .oversubscribed = world_.is_crowded};
-    common.noisy = world_.largest(was_disturbed(seconds_kept_waiting() - kept_waiting, now() - start) ? 1 : 0) > 0;
+    common.noisy =
+        world_.largest(was_disturbed(seconds_kept_waiting() - kept_waiting, now() - start) ? 1 : 0) > 0;
     together(world_, [&] {
       if (results_) estimates ? results_->print(*estimates, common) : results_->print_failure(failure);
     });
@@ -124,7 +126,8 @@ class Replay {
   }
 
   bool has(bool (*is_such)(format::Way)) const {
-    return std::any_of(segments_.begin(), segments_.end(), [&](const Segment& one) { return is_such(one.way); });
+    return std::any_of(segments_.begin(), segments_.end(),
+                       [&](const Segment& one) { return is_such(one.way); });
   }
 
   void require_buffers() {
@@ -132,8 +135,9 @@ class Replay {
     std::string reason = buffer_obstacle(machine_, ends);
     if (reason.empty() && is_risky_under_open_mpi(machine_, ends) &&
         has([](format::Way way) { return way.is_one_sided() || (way.is_collective() && way.is_immediate); }))
-      reason = "Open MPI supports the profile's one-sided calls or non-blocking collectives on GPU memory only in "
-               "some builds; --gpu-aware yes tries it";
+      reason =
+          "Open MPI supports the profile's one-sided calls or non-blocking collectives on GPU memory only in "
+          "some builds; --gpu-aware yes tries it";
     if (!reason.empty()) throw Refusal("--buffers ", ends.name(), " cannot run: ", reason);
   }
 
@@ -181,7 +185,8 @@ class Replay {
     nanoseconds.push_back(std::llround(1e9 * (now() - start)));
     world_.combine(nanoseconds, Combine::kSum);
     PassTimes times;
-    for (const std::int64_t sum : nanoseconds) times.seconds.push_back(1e-9 * static_cast<double>(sum) / world_.size);
+    for (const std::int64_t sum : nanoseconds)
+      times.seconds.push_back(1e-9 * static_cast<double>(sum) / world_.size);
     times.elapsed = times.seconds.back();
     times.seconds.pop_back();
     return times;
@@ -204,7 +209,8 @@ class Replay {
       try {
         batch.emplace(stage_, segment.way, actions_).fill(iteration_);
       } catch (const Refusal& error) {
-        refusal = cat(options_.plan_name, ": ", name, " cannot run on rank ", world_.rank, ": ", error.what());
+        refusal =
+            cat(options_.plan_name, ": ", name, " cannot run on rank ", world_.rank, ": ", error.what());
       }
       watchdog.enter("waiting for the others before the transfer", iteration_);
       agree(failure, refusal);

@@ -11,7 +11,8 @@ constexpr int kTag = 1;
 int stream_of(const Message& message) {
   constexpr int kLanes = 1 << 14;
   const Leg& leg = *message.leg;
-  return (leg.way.is_collective() ? leg.from : leg.to) % kLanes * static_cast<int>(kLongestBatch) + message.in_batch;
+  return (leg.way.is_collective() ? leg.from : leg.to) % kLanes * static_cast<int>(kLongestBatch) +
+         message.in_batch;
 }
 
 }  // namespace
@@ -43,14 +44,17 @@ Batch::Call Batch::prepare(const Action& action) {
   if (action.kind == Action::kCollective) {
     Team& group = *stage_.groups.at(out->from);
     // A plan has one block of a scattered sum, and the benchmark the whole vector.
-    const bool is_scattered = way_.call == format::Call::kReduceScatter || way_.call == format::Call::kReduceScatterBlock;
+    const bool is_scattered =
+        way_.call == format::Call::kReduceScatter || way_.call == format::Call::kReduceScatterBlock;
     const std::size_t bytes = out->bytes * static_cast<std::size_t>(is_scattered ? group.size : 1);
     call.collective = collective_of(way_.call, transfers_.emplace_back(group, t.options, bytes, 0), memory,
                                     stream_of(action.out), out->root);
     call.in = call.collective.in;
   } else if (action.kind == Action::kExpose) {
-    const Buffer own = t.adopt(*stage_.window_space, stage_.window.base + action.out.window_offset, out->bytes);
-    way_.reads_window() ? t.sends(own, stream_of(action.out)) : t.receives(own, {out->from, stream_of(action.out)});
+    const Buffer own =
+        t.adopt(*stage_.window_space, stage_.window.base + action.out.window_offset, out->bytes);
+    way_.reads_window() ? t.sends(own, stream_of(action.out))
+                        : t.receives(own, {out->from, stream_of(action.out)});
   } else if (action.kind == Action::kAccess && way_.reads_window()) {
     call.in = receiver(action.out);
   } else {
@@ -63,9 +67,11 @@ Batch::Call Batch::prepare(const Action& action) {
       (action.kind == Action::kReceive && way_.receive_returns_at_once()))
     call.request = &requests_[prepared_++];
   if (way_.call == format::Call::kPersistent && out != nullptr)
-    MPI_Send_init(call.out.in(), as_count(out->bytes), MPI_BYTE, out->to, kTag, stage_.world.comm, call.request);
+    MPI_Send_init(call.out.in(), as_count(out->bytes), MPI_BYTE, out->to, kTag, stage_.world.comm,
+                  call.request);
   if (way_.call == format::Call::kPersistent && in != nullptr)
-    MPI_Recv_init(call.in.in(), as_count(in->bytes), MPI_BYTE, in->from, kTag, stage_.world.comm, call.request);
+    MPI_Recv_init(call.in.in(), as_count(in->bytes), MPI_BYTE, in->from, kTag, stage_.world.comm,
+                  call.request);
   return call;
 }
 
@@ -110,9 +116,9 @@ void Batch::perform(const Call& call) {
       }
       break;
     case Action::kSendrecv:
-      MPI_Sendrecv(call.out.out(), as_count(call.out.own.bytes), MPI_BYTE, out != nullptr ? out->to : MPI_PROC_NULL,
-                   kTag, call.in.in(), in_count, MPI_BYTE, in != nullptr ? in->from : MPI_PROC_NULL, kTag, comm,
-                   MPI_STATUS_IGNORE);
+      MPI_Sendrecv(call.out.out(), as_count(call.out.own.bytes), MPI_BYTE,
+                   out != nullptr ? out->to : MPI_PROC_NULL, kTag, call.in.in(), in_count, MPI_BYTE,
+                   in != nullptr ? in->from : MPI_PROC_NULL, kTag, comm, MPI_STATUS_IGNORE);
       break;
   }
   if (call.request != nullptr) ++started_;

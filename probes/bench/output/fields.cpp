@@ -58,7 +58,8 @@ Fields context_of(Machine& machine) {
           {"load", if_known(load)},
           {"gpus", if_given(machine.gpus.description())},
           {"buffers", std::string(machine.options.reuse_buffers ? "reused" : "fresh")},
-          {"buffer_kind", if_given(machine.options.group == "replay" ? machine.options.buffers.front().name() : "")}};
+          {"buffer_kind",
+           if_given(machine.options.group == "replay" ? machine.options.buffers.front().name() : "")}};
 }
 
 Fields fields_of(const Result& result) {

@@ -1,4 +1,5 @@
-// The table for people. Its units never change: bytes, microseconds (for a replay, seconds), and 10^9 bytes a second.
+// The table for people. Its units never change: bytes, microseconds (for a replay, seconds), and 10^9 bytes a
+// second.
 #include <iomanip>
 
 #include "bench/output/printer.hpp"
@@ -56,9 +57,9 @@ class TablePrinter : public Printer {
     const bool is_pass_fail = all.front().of->rounds > 0;
     is_replay_ = all.front().of->name.starts_with("replay/");
     sink_->write(opening + '\n' + padded("Case") +
-                 (is_pass_fail
-                      ? "Result  Notes\n"
-                      : is_replay_ ? "    Bytes/rank    Time/s       ±95%  Recorded/s     Samples  Verified  Notes\n"
+                 (is_pass_fail ? "Result  Notes\n"
+                  : is_replay_
+                      ? "    Bytes/rank    Time/s       ±95%  Recorded/s     Samples  Verified  Notes\n"
                       : "      Bytes    Time/µs      ±95%    GB/s       Samples  Verified  Notes\n"));
   }
 
@@ -76,10 +77,14 @@ class TablePrinter : public Printer {
                              : figures.outcome == Outcome::kUnverified ? "no"
                                                                        : "-";
       line +=
-          cat(std::setw(is_replay_ ? 14 : 11), figures.bytes, is_replay_ ? number(figures.seconds.value, 6, kFineDecimals) : number(1e6 * figures.seconds.value, 9), std::setw(6),
+          cat(std::setw(is_replay_ ? 14 : 11), figures.bytes,
+              is_replay_ ? number(figures.seconds.value, 6, kFineDecimals)
+                         : number(1e6 * figures.seconds.value, 9),
+              std::setw(6),
               std::isfinite(half_width) ? cat(std::fixed, std::setprecision(1), 100 * half_width, '%') : "",
-              is_replay_ ? number(result.of->recorded_seconds, 5, kFineDecimals) : number(bytes_per_second(figures) / 1e9, 6), std::setw(10), figures.samples, "  ", std::left,
-              std::setw(10), verified, notes_on(result));
+              is_replay_ ? number(result.of->recorded_seconds, 5, kFineDecimals)
+                         : number(bytes_per_second(figures) / 1e9, 6),
+              std::setw(10), figures.samples, "  ", std::left, std::setw(10), verified, notes_on(result));
     }
     sink_->write(line.substr(0, line.find_last_not_of(' ') + 1) + '\n');
   }

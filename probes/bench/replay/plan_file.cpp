@@ -97,16 +97,19 @@ format::ReplayPlan read_plan(std::istream& in, const std::string& name) {
   std::getline(in, line);
   Words first(line);
   if (first.next() != format::kPlanMagic)
-    throw Refusal(name, ": it cannot be read as a plan. Make one with: perfloom replay PROFILE --save-plan FILE");
+    throw Refusal(name,
+                  ": it cannot be read as a plan. Make one with: perfloom replay PROFILE --save-plan FILE");
   if (const std::string_view version = first.next(); version != std::to_string(format::kPlanVersion))
-    throw Refusal(name, ": it has version ", version, ", and this Perfloom reads version ", format::kPlanVersion);
+    throw Refusal(name, ": it has version ", version, ", and this Perfloom reads version ",
+                  format::kPlanVersion);
   format::ReplayPlan plan;
   std::size_t number = 1;
   while (std::getline(in, line)) {
     ++number;
     Words words(line);
     const std::string_view key = words.next();
-    if (key == "end" && plan.flows.empty()) throw Refusal(name, ": it holds no message or collective to replay");
+    if (key == "end" && plan.flows.empty())
+      throw Refusal(name, ": it holds no message or collective to replay");
     if (key == "end") return plan;
     try {
       if (!key.empty()) read_line(key, words, plan);

@@ -12,10 +12,11 @@ namespace {
 std::string answer(const Result& total, double share) {
   const double seconds = total.figures.seconds.value;
   const double recorded = total.of->recorded_seconds;
-  return cat(std::setprecision(3), total.of->name, ": with nobody late, a rank needs ", seconds,
-             " s for this communication",
-             recorded > 0 ? cat(std::setprecision(3), "; the recorded run spent ", recorded, " s in MPI") : "",
-             share < 1 ? cat(std::setprecision(2), ". Scaled up from ", 100 * share, "% of the calls.") : ".");
+  return cat(
+      std::setprecision(3), total.of->name, ": with nobody late, a rank needs ", seconds,
+      " s for this communication",
+      recorded > 0 ? cat(std::setprecision(3), "; the recorded run spent ", recorded, " s in MPI") : "",
+      share < 1 ? cat(std::setprecision(2), ". Scaled up from ", 100 * share, "% of the calls.") : ".");
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ ReplayResults::ReplayResults(Machine& machine, const format::ReplayPlan& plan,
   for (const format::Flow& flow : plan.flows) {
     const auto members = static_cast<double>(
         flow.way.is_collective() ? plan.groups[static_cast<std::size_t>(flow.from)].size() : 1);
-    bytes[flow.way] += static_cast<double>(flow.bytes) * static_cast<double>(flow.count) * members / plan.ranks;
+    bytes[flow.way] +=
+        static_cast<double>(flow.bytes) * static_cast<double>(flow.count) * members / plan.ranks;
   }
   std::map<std::string, std::set<format::Way>> ways_of_phase;
   for (const Segment& segment : segments) ways_of_phase[segment.way.phase()].insert(segment.way);

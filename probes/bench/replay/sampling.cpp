@@ -52,7 +52,8 @@ class Sampler {
     std::vector<Stretch> stretches;
     for (std::size_t at = 0; at < segments_.size(); ++at) {
       const std::int64_t end = std::llround(share_ * static_cast<double>(segments_[at].steps()));
-      stretches.push_back({played_[at], std::max<std::int64_t>(end - played_[at], needs_every_segment ? 1 : 0)});
+      stretches.push_back(
+          {played_[at], std::max<std::int64_t>(end - played_[at], needs_every_segment ? 1 : 0)});
       played_[at] += stretches.back().count;
     }
     PassTimes times = pass_(stretches);
@@ -75,8 +76,9 @@ class Sampler {
       }
       for (std::size_t pass = 0; pass < taken_.size(); ++pass) {
         const std::int64_t count = taken_[pass].stretches[at].count;
-        all.seconds[pass].push_back(count >= std::min(steps, kFewestSteps) ? whole(taken_[pass].seconds[at], count)
-                                                                           : whole(pooled_seconds, pooled_count));
+        all.seconds[pass].push_back(count >= std::min(steps, kFewestSteps)
+                                        ? whole(taken_[pass].seconds[at], count)
+                                        : whole(pooled_seconds, pooled_count));
       }
     }
     return all;
@@ -93,7 +95,8 @@ class Sampler {
 
 }  // namespace
 
-Estimates sample_within_budget(const std::vector<Segment>& segments, const Options& options, const Pass& pass) {
+Estimates sample_within_budget(const std::vector<Segment>& segments, const Options& options,
+                               const Pass& pass) {
   return Sampler(segments, options, pass).take();
 }
 

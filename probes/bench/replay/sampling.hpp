@@ -29,6 +29,7 @@ struct Estimates {
   double share = 0;                          // of the profile that was played in all
 };
 
-Estimates sample_within_budget(const std::vector<Segment>& segments, const Options& options, const Pass& pass);
+Estimates sample_within_budget(const std::vector<Segment>& segments, const Options& options,
+                               const Pass& pass);
 
 }  // namespace perfloom::bench

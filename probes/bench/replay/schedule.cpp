@@ -29,8 +29,8 @@ std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + un
 
 // Null past the lane's end.
 const Leg* leg_at(std::span<const Leg> lane, std::int64_t round) {
-  const auto found = std::partition_point(lane.begin(), lane.end(),
-                                          [&](const Leg& leg) { return leg.end_round <= round; });
+  const auto found =
+      std::partition_point(lane.begin(), lane.end(), [&](const Leg& leg) { return leg.end_round <= round; });
   return found != lane.end() ? &*found : nullptr;
 }
 
@@ -89,7 +89,9 @@ class Scheduler {
   [[nodiscard]] const std::vector<int>& members(const Leg& leg) const {
     return plan_.groups[static_cast<std::size_t>(leg.from)];
   }
-  [[nodiscard]] std::size_t blocks(const Leg& leg) const { return leg.way.has_blocks() ? members(leg).size() : 1; }
+  [[nodiscard]] std::size_t blocks(const Leg& leg) const {
+    return leg.way.has_blocks() ? members(leg).size() : 1;
+  }
 
   template <class Visit>
   void for_each_rank(const Leg& leg, Visit visit) const {
@@ -151,7 +153,8 @@ class Scheduler {
       }
       int turn = 0;
       for (const Turns* turns : needed) turn = std::max(turn, turns->first_free);
-      while (std::any_of(needed.begin(), needed.end(), [&](auto* turns) { return turns->taken.contains(turn); }))
+      while (
+          std::any_of(needed.begin(), needed.end(), [&](auto* turns) { return turns->taken.contains(turn); }))
         ++turn;
       for (Turns* turns : needed) turns->take(turn);
       for (Leg& leg : lane) leg.turn = turn;
@@ -192,14 +195,16 @@ class Scheduler {
     return segments;
   }
 
-  [[nodiscard]] Segment segment_of(const std::vector<Lane>& lanes, std::int64_t start, std::int64_t end) const {
+  [[nodiscard]] Segment segment_of(const std::vector<Lane>& lanes, std::int64_t start,
+                                   std::int64_t end) const {
     const Way way = lanes[0][0].way;
     std::vector<std::size_t> bytes(ranks_);
     std::vector<int> requests(ranks_);
     for (const Lane lane : lanes) {
       const Leg* leg = leg_at(lane, start);
       if (leg == nullptr) continue;
-      for_each_rank(*leg, [&](std::size_t rank) { bytes[rank] += blocks(*leg) * leg->bytes + kBytesOfACall; });
+      for_each_rank(*leg,
+                    [&](std::size_t rank) { bytes[rank] += blocks(*leg) * leg->bytes + kBytesOfACall; });
       const bool puts = way.is_one_sided() && !way.reads_window();
       if (way.send_returns_at_once() || puts) ++requests[static_cast<std::size_t>(leg->from)];
       if (way.receive_returns_at_once() || way.reads_window()) ++requests[static_cast<std::size_t>(leg->to)];
@@ -207,14 +212,17 @@ class Scheduler {
     Segment segment{way, start, end - start};
     segment.round_bytes = *std::max_element(bytes.begin(), bytes.end());
     const auto rounds_within = [&](std::size_t limit) {
-      return std::clamp<std::int64_t>(static_cast<std::int64_t>(limit / segment.round_bytes), 1, kLongestBatch);
+      return std::clamp<std::int64_t>(static_cast<std::int64_t>(limit / segment.round_bytes), 1,
+                                      kLongestBatch);
     };
     std::erase(requests, 0);
     if (!requests.empty()) {
       const double in_a_round =
           std::accumulate(requests.begin(), requests.end(), 0.0) / static_cast<double>(requests.size());
-      const double depth = (way.is_one_sided() ? plan_.accesses_per_flush : plan_.requests_per_wait) / in_a_round;
-      segment.depth = std::lround(std::clamp(depth, 1.0, static_cast<double>(rounds_within(kDeepestStepBytes))));
+      const double depth =
+          (way.is_one_sided() ? plan_.accesses_per_flush : plan_.requests_per_wait) / in_a_round;
+      segment.depth =
+          std::lround(std::clamp(depth, 1.0, static_cast<double>(rounds_within(kDeepestStepBytes))));
     }
     segment.batch_steps = std::max<std::int64_t>(rounds_within(kBatchBytes) / segment.depth, 1);
     return segment;
@@ -226,7 +234,8 @@ class Scheduler {
     for (Leg& leg : lane) leg.window_offset = used;
     std::size_t room = 0;
     for (const Segment& segment : segments)
-      room = std::max(room, window_slot(lane, segment) * static_cast<std::size_t>(segment.batch_steps * segment.depth));
+      room = std::max(
+          room, window_slot(lane, segment) * static_cast<std::size_t>(segment.batch_steps * segment.depth));
     used += rounded_up(room, kPage);
   }
 
@@ -270,7 +279,8 @@ void Script::add_round(const Segment& segment, std::int64_t round, int in_batch,
       actions.push_back({Action::kCollective, message});
       if (way.is_immediate) actions.push_back({Action::kComplete});
     } else if (way.is_one_sided()) {
-      message.window_offset = leg->window_offset + static_cast<std::size_t>(in_batch) * window_slot(lane, segment);
+      message.window_offset =
+          leg->window_offset + static_cast<std::size_t>(in_batch) * window_slot(lane, segment);
       if (way.reads_window() ? gives : gets) actions.push_back({Action::kExpose, message});
       if (way.reads_window() ? gets : gives) actions.push_back({Action::kAccess, message});
     } else if (way.call == Call::kSendrecv) {
@@ -291,7 +301,8 @@ void Script::add_step(const Segment& segment, std::int64_t step, std::int64_t in
   const auto before = std::ssize(actions);
   const std::int64_t first = step * segment.depth;
   for (std::int64_t round = 0; round < std::min(segment.depth, segment.rounds - first); ++round)
-    add_round(segment, segment.first_round + first + round, static_cast<int>(in_batch * segment.depth + round), actions);
+    add_round(segment, segment.first_round + first + round,
+              static_cast<int>(in_batch * segment.depth + round), actions);
   const auto returns_at_once = [&](const Action& action) {
     return action.kind == Action::kAccess || (action.kind == Action::kSend && way.send_returns_at_once()) ||
            (action.kind == Action::kReceive && way.receive_returns_at_once());

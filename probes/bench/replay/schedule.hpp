@@ -40,7 +40,7 @@ struct Segment {
 
 struct Schedule {
   std::vector<Segment> segments;
-  std::vector<std::vector<Leg>> legs;      // by rank, in order of lane and round
+  std::vector<std::vector<Leg>> legs;     // by rank, in order of lane and round
   std::vector<std::size_t> window_bytes;  // by rank
 };
 
@@ -73,7 +73,8 @@ class Script {
                 std::vector<Action>& actions) const;
 
  private:
-  void add_round(const Segment& segment, std::int64_t round, int in_batch, std::vector<Action>& actions) const;
+  void add_round(const Segment& segment, std::int64_t round, int in_batch,
+                 std::vector<Action>& actions) const;
 
   int rank_;
   std::vector<Leg> legs_;
