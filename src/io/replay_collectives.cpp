@@ -41,18 +41,30 @@ class Pools {
       const std::optional<Way> way = ways_[known.call[row]];
       if (way && is_init(known.call[row])) prepared_[known.communicator[row]].insert(*way);
     }
-    // Where a rank has a row by communicator for a call, it has them for all such calls.
-    std::set<std::pair<Rank, CallId>> covered;
+    const bool has_persistent = !prepared_.empty();
+    std::map<std::pair<Rank, CallId>, std::int64_t> placed;
     for (std::size_t row = 0; row < known.size(); ++row) {
-      covered.emplace(known.rank[row], known.call[row]);
+      placed[{known.rank[row], known.call[row]}] += known.count[row];
       add(known, row);
     }
     const Calls& calls = run_.mpi.calls;
+    bool starts_several = false;
     for (std::size_t row = 0; row < calls.size(); ++row) {
-      const CallId call = calls.call[row];
-      if (run_.mpi.call_types[call].kind == "collective" && !covered.contains({calls.rank[row], call}))
+      const CallType& type = run_.mpi.call_types[calls.call[row]];
+      starts_several |= names_[calls.call[row]] == "startall";
+      if (type.kind != "collective") continue;
+      const auto found = placed.find({calls.rank[row], calls.call[row]});
+      if (found == placed.end()) {
         add(calls, row);
+        continue;
+      }
+      // The profiler keeps only so many communicators.
+      const std::int64_t explained = std::min(found->second, calls.count[row]);
+      found->second -= explained;
+      if (explained < calls.count[row]) left_out_[type.name] += calls.count[row] - explained;
     }
+    if (starts_several && has_persistent)
+      plan_.notes.emplace_back("Left out: any persistent collectives that MPI_Startall started.");
     for (const auto& [key, sizes] : pools_) deal(key, sizes);
     if (has_guessed_)
       plan_.notes.emplace_back("Collectives whose communicator is not in the profile run on all ranks.");
