@@ -90,9 +90,11 @@ class StrictMpi {
       const Leg& leg = *message.leg;
       int& counter = returns_at_once ? state(rank).open : state(rank).blocking;
       ++counter;
-      auto& queues = posted_[{leg.from, leg.way.is_collective()  ? -1
-                                        : leg.way.is_one_sided() ? -2 - leg.to
-                                                                 : leg.to}];
+      // Messages of all ways share a queue, as they share a tag.
+      const Call kind = leg.way.is_collective()  ? Call::kBarrier
+                        : leg.way.is_one_sided() ? leg.way.call
+                                                 : Call::kSend;
+      auto& queues = posted_[{kind, leg.from, leg.to}];
       queues.resize(static_cast<std::size_t>(parties));
       queues[static_cast<std::size_t>(party)].push_back({message, &counter});
       match(queues);
@@ -134,7 +136,7 @@ class StrictMpi {
   std::deque<Script> scripts_;
   std::vector<State> ranks_;
   std::vector<std::size_t> window_bytes_;
-  std::map<std::pair<int, int>, std::vector<std::deque<Posted>>> posted_;
+  std::map<std::tuple<Call, int, int>, std::vector<std::deque<Posted>>> posted_;
 };
 
 ReplayPlan through_text(const ReplayPlan& plan) {
