@@ -56,6 +56,8 @@ perfloom_add_layer(analysis)
 target_link_libraries(perfloom_analysis PUBLIC perfloom_model perfloom_numerics)
 
 perfloom_add_layer(report)
+# GCC 12 takes a moved variant for one that was never set.
+target_compile_options(perfloom_report PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(perfloom_report PUBLIC perfloom_analysis PRIVATE nlohmann_json::nlohmann_json)
 
 # The page's script is every file of web/, between the one that all use and the one that starts them.

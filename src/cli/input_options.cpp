@@ -59,6 +59,14 @@ void add_selection_options(Command command, Selection& selection) {
                  selection.best);
 }
 
+void add_study_options(Command command, StudyOptions& options) {
+  command.list(
+      {"--params", "A,B", "The metadata that varies on purpose; the first two numbers are the axes [found]"},
+      options.parameters);
+  command.list({"--repeats", "A,B", "Metadata that only tells repeats apart"}, options.repeats);
+  command.option({"--metric", "NAME", "A column of the regions view [seconds]"}, options.metric);
+}
+
 Ensemble load(const InputOptions& options) {
   Inputs inputs = read_inputs(with_progress(options));
   for (const std::string& warning : inputs.warnings) tell(warning);

@@ -20,6 +20,7 @@ int run(std::vector<std::string> words) {
     add_record(program, after_separator);
     add_report(program);
     add_table(program);
+    add_compare(program);
     program.subcommand("bench", "Measure and verify MPI, host and GPU transfers", "");
     add_replay(program);
     add_model(program);

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "cli/document_output.hpp"
 #include "cli/input_options.hpp"
 #include "io/ipm.hpp"
@@ -14,11 +15,13 @@ struct Options {
   DocumentOutput output;
   std::string detail = "summary";
   std::vector<std::filesystem::path> machine;
+  std::vector<std::filesystem::path> classes;
+  StudyOptions study;
 };
 
 void write_as_ipm_log(const Options& options) {
   const Ensemble ensemble = load(options.inputs);
-  if (ensemble.runs.size() != 1 || ensemble.runs.front().is_benchmark())
+  if (ensemble.regions->runs.size() != 1 || ensemble.runs.empty() || ensemble.runs.front().is_benchmark())
     throw Error("an IPM log holds one profiled run. Give a single profile.");
   const Run& run = ensemble.runs.front();
   if (std::error_code ignored; equivalent(options.output.path, run.path, ignored))
@@ -33,20 +36,27 @@ void run(const Options& options) {
   ReportSettings settings;
   settings.detail =
       output.format() == DocumentOutput::Format::kText ? detail_named(options.detail) : Detail::kFull;
-  const Ensemble machine = options.machine.empty() ? Ensemble() : load(InputOptions{options.machine});
-  for (const Run& run : machine.runs) {
-    if (!run.is_benchmark()) throw Error("--machine {} holds no benchmark results", run.path);
-    settings.machine.push_back(&run);
+  const Ensemble machine = load(InputOptions{options.machine});
+  for (const RegionRun& run : machine.regions->runs) {
+    if (!run.is_benchmark) throw Error("--machine {} holds no benchmark results", run.path);
   }
-  output.write(build_report(load(options.inputs), settings));
+  for (const Run& run : machine.runs) settings.machine.push_back(&run);
+  const Ensemble classes = load(InputOptions{options.classes, options.inputs.keep_going});
+  if (!options.classes.empty()) settings.classes = classes.regions.get();
+  settings.study = options.study;
+  const Ensemble ensemble = load(options.inputs);
+  output.write(build_report(ensemble, settings));
+  finish(0);
 }
 
 }  // namespace
 
 void add_report(Command program) {
   const auto options = std::make_shared<Options>();
-  Command command = program.subcommand("report", "Show where a run's time went, or what benchmarks measured",
-                                       "  perfloom report run.perfloom -o report.html");
+  Command command = program.subcommand(
+      "report", "Show where a run's time went, how an ensemble scales, or what benchmarks measured",
+      "  perfloom report run.perfloom -o report.html\n"
+      "  perfloom report runs --path-fields 'run_{ranks}_{size}' -o ensemble.html");
   add_input_options(command, options->inputs);
   command.option({"-o,--output", "FILE", "Write to a .txt, .html, .json or .xml file"}, options->output.path);
   command.option({"--format", "FORMAT", "text, html, json or ipm-xml [by the file's extension, else text]"},
@@ -56,6 +66,10 @@ void add_report(Command program) {
   command.option(
       {"--machine", "FILE", "Results of `bench mpi` or OSU, on which messages are priced; may repeat"},
       options->machine);
+  add_study_options(command, options->study);
+  command.option(
+      {"--classes", "PATH", "Runs with top-down metrics, whose classes group the regions; may repeat"},
+      options->classes);
   command.action([options] { run(*options); });
 }
 

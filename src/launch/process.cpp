@@ -1,5 +1,6 @@
 #include "launch/process.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -111,7 +112,13 @@ int supervise(const std::vector<std::string>& command) {
 void abort_launcher_job(int status) {
   const long socket = format::first_number({"PMI_FD"});
   const std::string request = fmt::format("cmd=abort exitcode={}\n", status);
-  if (socket >= 0) send(static_cast<int>(socket), request.data(), request.size(), MSG_NOSIGNAL);
+  if (socket < 0) return;
+  // The launcher drops output that it has not passed on when the request comes, and that says why the job
+  // ends.
+  for (int unread = 0, waits = 0; waits < 1000 && ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0;
+       ++waits)
+    usleep(1000);
+  send(static_cast<int>(socket), request.data(), request.size(), MSG_NOSIGNAL);
 }
 
 void exit_like(int wait_status) {

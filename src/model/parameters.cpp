@@ -205,6 +205,15 @@ double Parameter::number(std::uint32_t level) const {
   return static_cast<double>(exact_number(cell_of(values[level])).value_or(NAN));
 }
 
+std::string Parameter::text(std::uint32_t level) const {
+  std::string shown;
+  // Compiler flags come with runs of spaces.
+  for (const char c : text_of(cell_of(values[level]))) {
+    if (c != ' ' || !shown.ends_with(' ')) shown += c;
+  }
+  return trimmed(shown).empty() ? "(none)" : std::string(trimmed(shown));
+}
+
 Partition Partition::refined(const Parameter& parameter) const {
   std::vector<std::pair<std::uint64_t, std::uint32_t>> order(of_run.size());
   for (std::uint32_t run = 0; run < order.size(); ++run)
@@ -234,12 +243,14 @@ Parameter parameter_named(const RegionEnsemble& ensemble, const RunList& runs, c
 }
 
 std::vector<Parameter> find_parameters(const RegionEnsemble& ensemble, const RunList& runs,
-                                       std::vector<Parameter> first) {
+                                       std::vector<Parameter> first,
+                                       const std::vector<std::string>& repeats) {
   std::vector<Parameter> chosen = std::move(first);
   const std::size_t fixed = chosen.size();
   Partition all(runs.size());
   for (const Parameter& parameter : chosen) all = all.refined(parameter);
   for (Parameter& candidate : candidates(ensemble, runs)) {
+    if (std::count(repeats.begin(), repeats.end(), candidate.name) > 0) continue;
     Partition finer = all.refined(candidate);
     // In a weak scaling study the size follows from the ranks, yet the user named it.
     const bool is_named = fixed == 0 && std::count(ensemble.path_fields.begin(), ensemble.path_fields.end(),

@@ -14,6 +14,7 @@ struct Parameter {
   bool is_guess = false;                // a number in the runs' folders, whose meaning is unknown
 
   [[nodiscard]] bool is_numeric() const;
+  [[nodiscard]] std::string text(std::uint32_t level) const;
   [[nodiscard]] double number(std::uint32_t level) const;
 };
 
@@ -24,9 +25,11 @@ RunList complete_profiles(const RegionEnsemble& ensemble);
 Parameter parameter_named(const RegionEnsemble& ensemble, const RunList& runs, const std::string& name);
 
 // The fewest keys that tell the runs apart, after those in `first`. Keys that differ between repeats of one
-// run (dates, hosts, results) are passed over, as are those that follow from others.
+// run (dates, hosts, results) are passed over, as are those named in `repeats` and those that follow from
+// others.
 std::vector<Parameter> find_parameters(const RegionEnsemble& ensemble, const RunList& runs,
-                                       std::vector<Parameter> first = {});
+                                       std::vector<Parameter> first = {},
+                                       const std::vector<std::string>& repeats = {});
 
 // Numbers the combinations of values in their sorted order.
 struct Partition {

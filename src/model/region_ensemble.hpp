@@ -44,6 +44,8 @@ struct Metric {
   std::string unit;
   Role role = Role::kOther;
   std::string meaning{};  // times that differ in it share no column, whatever their titles
+
+  [[nodiscard]] bool is_seconds() const { return role == Role::kTime && (unit == "s" || unit == "sec"); }
 };
 
 // Of every run that has a time, as the mean over the ranks that entered the region.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/ensemble/study_options.hpp"
 #include "report/document.hpp"
 
 namespace perfloom {
@@ -13,9 +14,11 @@ inline Detail detail_named(std::string_view name) {
 struct ReportSettings {
   Detail detail = Detail::kFull;
   std::vector<const Run*> machine{};  // benchmark results, on which messages are priced
+  StudyOptions study{};
+  const RegionEnsemble* classes = nullptr;  // runs whose top-down classes group the regions
 };
 
-// The report of one run, an overview of several, or the report of benchmark results.
+// The report of one run, of an ensemble, or the report of benchmark results.
 Document build_report(const Ensemble& ensemble, const ReportSettings& settings);
 
 }  // namespace perfloom

@@ -16,7 +16,8 @@ enum class Unit : std::uint8_t {
   kShare,
   kRate,
   kRatio,
-  kDecimal
+  kDecimal,
+  kChange
 };
 
 template <class T>

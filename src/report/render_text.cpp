@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "report/render.hpp"
 #include "report/units.hpp"
@@ -69,9 +70,13 @@ void render_text(const Document& document, std::ostream& out) {
                        gauge.meaning);
   }
   for (const Section& section : document.sections) {
+    bool has_title = false;
     for (const DataTable& table : section.tables) {
       if (table.summary_rows == 0) continue;
-      if (&table == section.tables.data()) out << '\n' << section.title << '\n';
+      if (!std::exchange(has_title, true))
+        out << '\n' << section.title << '\n';
+      else
+        out << '\n';
       write_table(table, out);
     }
   }

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <charconv>
+#include <cstring>
 #include <utility>
 
 #include "model/error.hpp"
@@ -33,9 +34,26 @@ double read_number(std::string_view text, std::string_view attribute, std::uint3
 }
 
 // Past 2^53 a double would lose a count's last digits.
-Slot number_slot(double number, std::string_view text, bool is_whole, Measurements& data) {
-  if (!is_whole || std::abs(number) < 0x1p53) return Slot(number);
+[[gnu::noinline]] Slot large_count(std::string_view text, Measurements& data) {
   return data.whole(std::strtold(std::string(text).c_str(), nullptr));
+}
+
+inline Slot number_slot(double number, std::string_view text, bool is_whole, Measurements& data) {
+  return !is_whole || std::abs(number) < 0x1p53 ? Slot(number) : large_count(text, data);
+}
+
+// Most values are small counts, which many Calipers print with six zeros after the point.
+[[gnu::flatten]] inline const char* parse_number(const char* at, const char* end, double& number) {
+  constexpr int kExactDigits = 15;
+  const char* after = at;
+  std::uint64_t count = 0;
+  for (; *after >= '0' && *after <= '9'; ++after)
+    count = 10 * count + static_cast<std::uint64_t>(*after - '0');
+  const bool is_count = after > at && after - at <= kExactDigits;
+  if (std::memcmp(after, ".000000=", 8) == 0) after += 7;
+  if (!is_count || *after != '=') return fast_float::from_chars(at, end, number).ptr;
+  number = static_cast<double>(static_cast<std::int64_t>(count));
+  return after;
 }
 
 Rank rank_of(double number, std::uint32_t line) {
@@ -46,12 +64,17 @@ Rank rank_of(double number, std::uint32_t line) {
 
 }  // namespace
 
-CaliReader::Definition& CaliReader::definition(NodeIndex attribute) {
+inline CaliReader::Definition& CaliReader::definition(NodeIndex attribute) {
+  const std::uint32_t index = memos_[attribute].definition;
+  return index != kNone ? definitions_[index] : define(attribute);
+}
+
+[[gnu::noinline]] CaliReader::Definition& CaliReader::define(NodeIndex attribute) {
   constexpr int kMostProperties = 64;
-  std::uint32_t& index = memos_[attribute].definition;
-  if (index != kNone) return definitions_[index];
   const std::vector<Node>& nodes = file_.nodes;
-  Definition found{nodes[attribute].data, {}, {}};
+  memos_[attribute].definition = static_cast<std::uint32_t>(definitions_.size());
+  Definition& found = definitions_.emplace_back();
+  found.name = nodes[attribute].data;
   found.is_rank = found.name == kRankAttribute;
   bool has_properties = false;
   int count = 0;
@@ -76,8 +99,7 @@ CaliReader::Definition& CaliReader::definition(NodeIndex attribute) {
       found.properties |= kAggregatable;
     }
   }
-  index = static_cast<std::uint32_t>(definitions_.size());
-  return definitions_.emplace_back(found);
+  return found;
 }
 
 void CaliReader::give_column(NodeIndex attribute, bool is_immediate) {
@@ -154,7 +176,7 @@ void CaliReader::for_each_value(const Record& record, const auto& visit) {
     const char* const start = at;
     double number = 0;
     const bool has_number = attribute.is_number && at < end && *at != '=';
-    at = has_number ? fast_float::from_chars(at, end, number).ptr : end_of_item(at, end);
+    at = has_number ? parse_number(at, end, number) : end_of_item(at, end);
     if (has_number && at < end && *at != '=')
       refuse_value({start, end_of_item(at, end)}, attribute.name, record.line);
     visit(attribute, std::string_view(start, at), has_number ? &number : nullptr);

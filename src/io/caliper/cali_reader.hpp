@@ -42,6 +42,7 @@ class CaliReader {
   };
 
   Definition& definition(NodeIndex attribute);
+  Definition& define(NodeIndex attribute);
   void give_column(NodeIndex attribute, bool is_immediate);
   void choose_columns();
   const std::vector<NodeIndex>& attributes_of(const Record& record);

@@ -11,6 +11,7 @@ namespace perfloom::caliper {
 namespace {
 
 constexpr std::uint64_t kSmallIds = 1 << 20;
+constexpr std::uint64_t kNoId = UINT64_MAX;
 constexpr NodeIndex kImplicitNodes = 12;
 
 template <std::size_t kSize>
@@ -22,9 +23,13 @@ bool skip(const char*& at, const char (&word)[kSize]) {  // NOLINT(*-c-arrays)
 
 bool read_id(const char*& at, std::uint64_t& id) {
   constexpr int kMostDigits = 19;
-  const char* start = at;
-  for (id = 0; *at >= '0' && *at <= '9'; ++at) id = 10 * id + static_cast<std::uint64_t>(*at - '0');
-  return at > start && at - start <= kMostDigits;
+  const char* end = at;
+  std::uint64_t number = 0;
+  for (; *end >= '0' && *end <= '9'; ++end) number = 10 * number + static_cast<std::uint64_t>(*end - '0');
+  const auto digits = end - at;
+  id = number;
+  at = end;
+  return digits > 0 && digits <= kMostDigits;
 }
 
 // The first unescaped comma, or control character other than a tab. Looks at sixteen bytes at a time.
@@ -108,13 +113,13 @@ inline NodeIndex CaliSyntax::find(std::uint64_t id) const {
   return found != by_large_id_.end() ? found->second : kNoNode;
 }
 
-inline void CaliSyntax::add_node(std::uint64_t id, std::uint64_t attribute,
-                                 std::optional<std::uint64_t> parent, std::string_view data) {
+void CaliSyntax::add_node(std::uint64_t id, std::uint64_t attribute, std::uint64_t parent,
+                          std::string_view data) {
   NodeIndex index = find(id);
   if (index != kNoNode && nodes[index].line > 0)
     throw Error("line {}: node {} is already defined on line {}. Two files may have been joined.", line_, id,
                 nodes[index].line);
-  const Node node{data, find(attribute), parent ? find(*parent) : kNoNode, line_};
+  const Node node{data, find(attribute), find(parent), line_};
   if (index != kNoNode) {
     nodes[index] = node;
     redefines_implicit_ = true;
@@ -126,23 +131,26 @@ inline void CaliSyntax::add_node(std::uint64_t id, std::uint64_t attribute,
     (id < kSmallIds ? by_small_id_[id] : by_large_id_[id]) = index;
   }
   if (node.attribute == kNoNode) forward_.push_back({index, attribute, false});
-  if (parent && node.parent == kNoNode) forward_.push_back({index, *parent, true});
+  if (parent != kNoId && node.parent == kNoNode) forward_.push_back({index, parent, true});
 }
 
-// Nine lines in ten are nodes with their keys in this order. Null for any other line.
-inline const char* CaliSyntax::parse_usual_node(const char* at) {
+// Nine lines in ten are new nodes, with their keys in this order, that refer to earlier ones. Null for any
+// other line.
+[[gnu::flatten]] inline const char* CaliSyntax::parse_usual_node(const char* at) {
   std::uint64_t id = 0;
   std::uint64_t attribute = 0;
   if (!skip(at, "__rec=node,id=") || !read_id(at, id) || !skip(at, ",attr=") || !read_id(at, attribute) ||
       !skip(at, ",data="))
     return nullptr;
-  const std::string_view data(at, end_of_value(at));
-  at += data.size();
+  const char* const data = at;
+  const char* const data_end = at = end_of_value(at);
   std::uint64_t parent = 0;
-  const bool has_parent = skip(at, ",parent=");
-  if (has_parent && !read_id(at, parent)) return nullptr;
-  at = next_line(at);
-  if (at != nullptr) add_node(id, attribute, has_parent ? std::optional(parent) : std::nullopt, data);
+  if (!skip(at, ",parent=") || !read_id(at, parent) || (at = next_line(at)) == nullptr) return nullptr;
+  if (std::max({id, attribute, parent}) >= by_small_id_.size()) return nullptr;
+  NodeIndex* const known = by_small_id_.data();
+  if (known[id] != kNoNode || known[attribute] == kNoNode || known[parent] == kNoNode) return nullptr;
+  known[id] = static_cast<NodeIndex>(nodes.size());
+  nodes.emplace_back() = {{data, data_end}, known[attribute], known[parent], line_};
   return at;
 }
 
@@ -181,8 +189,7 @@ const char* CaliSyntax::parse_line(const char* at) {
                       line_};
   if (values[kKind] == "node" && !values[kReferences]) {
     const std::uint64_t id = id_of(kId, "id");
-    add_node(id, id_of(kAttribute, "attr"),
-             values[kParent] ? std::optional(id_of(kParent, "parent")) : std::nullopt,
+    add_node(id, id_of(kAttribute, "attr"), values[kParent] ? id_of(kParent, "parent") : kNoId,
              values[kData].value_or(""));
   } else if (values[kKind] == "ctx" && is_record) {
     records.push_back(record);

@@ -60,8 +60,7 @@ class CaliSyntax {
   void start();
   const char* parse_usual_node(const char* at);
   const char* parse_line(const char* at);
-  void add_node(std::uint64_t id, std::uint64_t attribute, std::optional<std::uint64_t> parent,
-                std::string_view data);
+  void add_node(std::uint64_t id, std::uint64_t attribute, std::uint64_t parent, std::string_view data);
   void resolve_forward_references();
   void refuse_cycles() const;
   [[nodiscard]] NodeIndex find(std::uint64_t id) const;
