@@ -9,7 +9,7 @@
  * @property {number[][]} points
  */
 /** @typedef {{x: number[], y: number[], scale: number}} MapFrame the ranges, and pixels for each unit */
-/** @typedef {{text: string, at: number[], colour: string}} MapLabel */
+/** @typedef {{text: string, at: number[], colour: string, isMinor?: boolean}} MapLabel */
 
 const MAP_HEIGHT = 560;
 const MAP_MARGIN = { l: 64, r: 16, t: 36, b: 52 };
@@ -41,16 +41,18 @@ function freeLabels(labels, frame) {
   const [height, letter, most] = [13, 6.2, 80];
   /** @type {number[][]} */
   const taken = [];
-  return labels.flatMap(({ text, at: [x, y], colour }) => {
+  const dots = labels.map(({ at }) => [(at[0] - frame.x[0]) * frame.scale, at[1] * frame.scale, 8]);
+  return labels.flatMap(({ text, at: [x, y], colour, isMinor }) => {
     const shown = text.length > 32 ? `…${text.slice(-31)}` : text;
     const width = letter * shown.length;
-    const sides = [[width / 2 + 7, 0], [-width / 2 - 7, 0], [0, height], [0, -height]];
+    const outward = (x < 0 ? -1 : 1) * (width / 2 + 7);
+    const sides = [[outward, 0], [-outward, 0], [0, height + 1], [0, -height - 1]];
     for (const [xshift, yshift] of taken.length < most ? sides : []) {
       const box = [(x - frame.x[0]) * frame.scale + xshift, y * frame.scale + yshift, width];
       const isInside = box[0] > width / 2 && box[0] + width / 2 < (frame.x[1] - frame.x[0]) * frame.scale;
       const overlaps = (/** @type {number[]} */ other) =>
         Math.abs(other[0] - box[0]) < (other[2] + width) / 2 && Math.abs(other[1] - box[1]) < height;
-      if (!isInside || taken.some(overlaps)) continue;
+      if (!isInside || taken.some(overlaps) || (isMinor && dots.some(overlaps))) continue;
       taken.push(box);
       const font = { size: 11, color: colour };
       return [{ x, y, xshift, yshift, text: plain(shown), font, showarrow: false }];
@@ -184,20 +186,20 @@ WIDGETS.rowsMap = (place, { axes, shown, sets }) => {
     const inPlane = (point) => [point[chosen[0]], chosen.length > 1 ? point[chosen[1]] : 0];
     const flat = sets.map((set) => ({ ...set, points: set.points.map(inPlane) }));
     const frame = mapFrame(place, flat.flatMap((set) => set.points));
-    const others = labelsOf(flat, "group", "#6b7685");
+    const others = labelsOf(flat, "group", "#6b7685").map((label) => ({ ...label, isMinor: true }));
     const labels = [
       ...labelsOf(flat, "applications", INK),
       ...labelsOf(flat, "nearest", "#2657b8"),
       ...labelsOf(flat, "outliers", COLOURS[3]),
       ...(others.length <= 100 ? others : []),
     ];
-    const once = new Map(labels.reverse().map((label) => [label.text + label.at, label]));
+    const seen = new Set();
+    const once = labels.filter(({ text, at }) => !seen.has(text + at) && seen.add(text + at));
     const traces = flat.flatMap((set, at) =>
       (set.role === "nearest" ? [] : [pointsTrace(set, colours[at % colours.length])]));
-    const first = labels.reverse().filter((label) => once.get(label.text + label.at) === label);
     draw({
       data: [...baselineTraces(flat, frame), ...traces],
-      layout: mapLayout(frame, [...chosen.map((index) => axes[index]), ""], first),
+      layout: mapLayout(frame, [...chosen.map((index) => axes[index]), ""], once),
     });
   };
   show();

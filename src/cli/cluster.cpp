@@ -62,7 +62,7 @@ IndexSettings settings_of(const Options& options, bool draws_stability) {
   IndexSettings settings;
   settings.clusters = static_cast<std::size_t>(options.clusters.value_or(0));
   if (options.clusters && !draws_stability) settings.resamples = 0;
-  settings.resamples = static_cast<std::size_t>(options.resamples.value_or(settings.resamples));
+  if (options.resamples) settings.resamples = static_cast<std::size_t>(*options.resamples);
   settings.seed = static_cast<unsigned>(options.seed.value_or(settings.seed));
   settings.groups = static_cast<std::size_t>(options.groups.value_or(0));
   settings.refines = options.refines;
@@ -109,7 +109,8 @@ void add_cluster(Command program) {
                columns.categorical);
   command.option({"-k", "N", "The number of indices [by bootstrap stability]"}, options->clusters, 1);
   command.flag("--refine", "Improve the clusters by k-means", options->refines);
-  command.option({"--resamples", "N", "Of the bootstrap [20]"}, options->resamples, 2);
+  command.option({"--resamples", "N", "Of the bootstrap [100, or 20 of a large table]"}, options->resamples,
+                 2);
   command.option({"--seed", "N", "Of the bootstrap [1]"}, options->seed, 0);
   command.option({"--groups", "N", "Split the rows into this many groups [as many as stand apart]"},
                  options->groups, 1);

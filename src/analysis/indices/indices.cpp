@@ -156,9 +156,10 @@ void find_indices(IndexModel& model, const IndexSettings& settings) {
   const Associations& associations = model.standard.associations;
   const std::size_t count = associations.columns.size();
   model.merges = cluster_variables(associations);
+  const bool is_small = model.terms.size() <= 100 && model.table.names.size() <= 1000;
   model.stability = bootstrap_stability(model.standard, model.merges,
                                         std::min(count - 1, std::max(kMostClustersTried, settings.clusters)),
-                                        settings.resamples, settings.seed);
+                                        settings.resamples.value_or(is_small ? 100 : 20), settings.seed);
   model.chose_clusters = settings.clusters == 0;
   model.partition =
       cut_tree(model.merges,
@@ -204,7 +205,7 @@ IndexModel fit_indices(MetricTable table, const IndexSettings& settings, const M
                 table.names.size() == 2 ? "are 2"
                 : table.names.empty()   ? "are none"
                                         : "is 1");
-  if (settings.clusters == 0 && settings.resamples == 0)
+  if (settings.clusters == 0 && settings.resamples == 0U)
     throw Error("without resamples, give the number of clusters with -k");
   IndexModel model;
   model.table = std::move(table);

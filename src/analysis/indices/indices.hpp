@@ -10,9 +10,9 @@ namespace perfloom {
 struct IndexSettings {
   static constexpr std::size_t kMostMetrics = 5000;
 
-  std::size_t clusters = 0;  // 0 lets the bootstrap choose
-  bool refines = false;      // by k-means
-  std::size_t resamples = 20;
+  std::size_t clusters = 0;              // 0 lets the bootstrap choose
+  bool refines = false;                  // by k-means
+  std::optional<std::size_t> resamples;  // by default 100, or 20 of a large table
   unsigned seed = 1;
   std::size_t groups = 0;  // of rows; 0 for as many as stand apart
 };

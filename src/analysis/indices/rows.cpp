@@ -54,8 +54,9 @@ RowSet set_against(const IndexModel& model, Indices rows, const std::vector<doub
   return set;
 }
 
-// Takes them out of `rows`. Each metric is tested too, as its index would water one down.
-std::vector<Indices> take_outliers(const IndexAnalysis& analysis, Indices& rows) {
+// Takes them out of `rows`, as long as there is room. Each metric is tested too, as its index would water one
+// down.
+std::vector<Indices> take_outliers(const IndexAnalysis& analysis, Indices& rows, std::size_t& room) {
   const std::vector<Variable>& variables = analysis.model.table.variables;
   const std::size_t axes = variables.size() + analysis.points.rows();
   std::vector<std::vector<FarValues>> by_axis(axes);
@@ -74,8 +75,7 @@ std::vector<Indices> take_outliers(const IndexAnalysis& analysis, Indices& rows)
 
   std::vector<Indices> sets;
   std::vector<bool> is_taken(rows.size());
-  // With many metrics nearly any row is far out in one.
-  std::size_t room = std::max<std::size_t>(rows.size() / 5, 1);
+
   for (FarValues& far : found) {
     std::erase_if(far.places, [&](std::size_t place) { return is_taken[place]; });
     if (far.places.empty() || far.places.size() > room) continue;
@@ -111,10 +111,13 @@ IndexAnalysis describe_rows(IndexModel fitted, std::size_t group_count) {
   analysis.points = index_space(model, model.standard.z);
   Indices rest(analysis.points.columns());
   std::iota(rest.begin(), rest.end(), 0);
+  // With many metrics nearly any row is far out in one.
+  std::size_t room = std::max<std::size_t>(rest.size() / 5, 1);
   const auto add_outliers = [&](Indices& rows) {
-    const std::vector<Indices> sets = take_outliers(analysis, rows);
+    const std::vector<Indices> sets = take_outliers(analysis, rows, room);
     const std::vector<double> usual = sets.empty() ? std::vector<double>() : means_over(model, rows);
-    for (const Indices& set : sets) analysis.outliers.push_back(set_against(model, set, usual));
+    for (const Indices& set : sets)
+      analysis.outliers.emplace_back(set_against(model, set, usual)).is_against_own_group = &rows != &rest;
   };
   add_outliers(rest);
   std::vector<Indices> groups = groups_among(analysis.points, rest, group_count);
@@ -127,6 +130,7 @@ IndexAnalysis describe_rows(IndexModel fitted, std::size_t group_count) {
     }
     std::sort(rest.begin(), rest.end());
   }
+  std::stable_sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.size() > b.size(); });
   for (const Indices& group : groups)
     analysis.groups.push_back(set_against(model, group, means_over(model, without(rest, group))));
   return analysis;

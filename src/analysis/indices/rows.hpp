@@ -14,6 +14,7 @@ struct Difference {
 struct RowSet {
   Indices rows;
   std::vector<Difference> differences;  // the few that set it apart most
+  bool is_against_own_group = false;    // rather than all other rows
 };
 
 struct Placement {

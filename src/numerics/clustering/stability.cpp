@@ -97,7 +97,7 @@ std::vector<Stability> bootstrap_stability(const StandardTable& table, const std
     double squares = 0;
     for (const auto& values : agreements) sum += values[cut];
     for (const auto& values : agreements) squares += std::pow(values[cut] - sum / count, 2);
-    curve.push_back({cut + 2, sum / count, std::sqrt(squares / (count - 1) / count)});
+    curve.push_back({cut + 2, sum / count, std::sqrt(squares / std::max(count - 1, 1.0) / count)});
   }
   return curve;
 }
@@ -105,18 +105,23 @@ std::vector<Stability> bootstrap_stability(const StandardTable& table, const std
 std::size_t choose_clusters(const std::vector<Stability>& curve, const std::vector<Merge>& merges) {
   // Parting two variables gains 1 - |r|. Splits that gain less are often stable, and tell nothing.
   constexpr double kLeastGain = 0.5;
-  constexpr double kAboutAsStable = 0.02;
-  const auto is_worthwhile = [&](std::size_t clusters) {
-    return merges[merges.size() + 1 - clusters].height >= kLeastGain;
+  constexpr double kSure = 0.95;
+  const std::size_t variables = merges.size() + 1;
+  const auto is_idle = [&](const Stability& point) {
+    return merges[variables - point.clusters].height < kLeastGain;
   };
-  std::size_t chosen = !merges.empty() && is_worthwhile(2) ? 2 : 1;
-  double best = -1;
-  for (const Stability& point : curve) {
-    if (!is_worthwhile(point.clusters)) break;
-    best = std::max(best, point.mean);
-    if (point.mean >= best - kAboutAsStable) chosen = point.clusters;
+  auto end = std::find_if(curve.begin(), curve.end(), is_idle);
+  if (end == curve.begin()) return merges.back().height < kLeastGain ? 1 : 2;
+  for (auto point = end - 1; point != curve.begin(); --point) {
+    if (point->mean >= kSure) return point->clusters;
   }
-  return chosen;
+  // Stability rises by itself as clusters shrink to single variables.
+  end = std::find_if(curve.begin() + 1, end, [&](auto& point) { return 2 * point.clusters > variables + 1; });
+  const Stability& best =
+      *std::max_element(curve.begin(), end, [](auto& a, auto& b) { return a.mean < b.mean; });
+  return std::find_if(curve.begin(), end,
+                      [&](auto& point) { return point.mean >= best.mean - best.standard_error; })
+      ->clusters;
 }
 
 }  // namespace perfloom

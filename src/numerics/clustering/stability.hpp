@@ -23,7 +23,8 @@ double adjusted_rand_index(const Partition& first, const Partition& second);
 std::vector<Stability> bootstrap_stability(const StandardTable& table, const std::vector<Merge>& merges,
                                            std::size_t most_clusters, std::size_t resamples, unsigned seed);
 
-// The largest number that is about as stable as any, without splitting variables that belong together.
+// The largest number that nearly always holds or, failing that, the fewest within a standard error of the
+// most stable. It never splits variables that belong together.
 std::size_t choose_clusters(const std::vector<Stability>& curve, const std::vector<Merge>& merges);
 
 }  // namespace perfloom

@@ -91,6 +91,27 @@ Data::List grouped_points(const IndexAnalysis& analysis, const Matrix& points) {
   return sets;
 }
 
+// The two that best tell the groups and outliers apart, or else that hold the most variance.
+Indices telling_indices(const IndexAnalysis& analysis) {
+  Indices order = up_to(analysis.model.indices.size());
+  std::vector<std::pair<double, double>> merits;
+  for (const std::size_t index : order) {
+    double between = 0;
+    for (const auto* sets : {&analysis.groups, &analysis.outliers}) {
+      for (const RowSet& set : *sets) {
+        double sum = 0;
+        for (const std::size_t row : set.rows) sum += analysis.points(index, row);
+        between += sum * sum / static_cast<double>(set.rows.size());
+      }
+    }
+    merits.emplace_back(analysis.applications ? 0 : rounded(between),
+                        analysis.model.indices[index].component.variance);
+  }
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return merits[a] > merits[b]; });
+  order.resize(std::min<std::size_t>(order.size(), 2));
+  return order;
+}
+
 Data merges_as_in_r(const std::vector<Merge>& merges) {
   const auto number = [leaves = std::ssize(merges) + 1](std::size_t node) {
     const auto at = static_cast<std::int64_t>(node);
@@ -177,14 +198,10 @@ Widget rows_map(const IndexAnalysis& analysis) {
     sets.emplace_back(
         point_set("Applications", "applications", applications->table, applications->points, rows));
   }
-  Indices by_variance = up_to(model.indices.size());
-  std::stable_sort(by_variance.begin(), by_variance.end(), [&](auto a, auto b) {
-    return model.indices[a].component.variance > model.indices[b].component.variance;
-  });
-  by_variance.resize(std::min<std::size_t>(by_variance.size(), 2));
+
   return {"rowsMap", Data::Object{{"axes", each(up_to(model.indices.size()),
                                                 [&](auto index) { return index_title(model, index); })},
-                                  {"shown", by_variance},
+                                  {"shown", telling_indices(analysis)},
                                   {"sets", std::move(sets)}}};
 }
 

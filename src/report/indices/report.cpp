@@ -27,7 +27,7 @@ Section indices_section(const IndexModel& model) {
       "the share of the metric's variance that the index holds."};
   DataTable indices{"indices",
                     {{"index", "Index", Unit::kCode},
-                     {"representative", "Best stood for by", Unit::kCode},
+                     {"representative", "Representative", Unit::kCode},
                      {"squared_loading", "Its squared loading", Unit::kShare},
                      {"metrics", "Metrics", Unit::kCount},
                      {"explained", "Variance explained", Unit::kShare}}};
@@ -125,11 +125,12 @@ Section rows_section(const IndexAnalysis& analysis) {
   fill(table, groups + analysis.outliers.size(), analysis.applications ? 0 : kTerminalRows,
        [&](std::size_t at) {
          const RowSet& set = at < groups ? analysis.groups[at] : analysis.outliers[at - groups];
-         return std::vector<Value>{at < groups           ? fmt::format("Group {}", at + 1)
-                                   : set.rows.size() > 1 ? "Outliers"
-                                                         : "Outlier",
-                                   whole(set.rows.size()), rows_named(model.table, set.rows),
-                                   differences_told(model, set)};
+         return std::vector<Value>{
+             at < groups           ? fmt::format("Group {}", at + 1)
+             : set.rows.size() > 1 ? "Outliers"
+                                   : "Outlier",
+             whole(set.rows.size()), rows_named(model.table, set.rows),
+             differences_told(model, set) + (set.is_against_own_group ? ", within the nearest group" : "")};
        });
   section.tables.push_back(std::move(table));
   return section;
@@ -138,8 +139,8 @@ Section rows_section(const IndexAnalysis& analysis) {
 Section components_section(const IndexModel& model) {
   Section section{
       "components", "Principal components",
-      "Of all metrics together, standardised. In the biplot, lines show how metrics correlate with the "
-      "first two components, and reach the circle if those hold all of them."};
+      "Of all metrics together, standardised. In the biplot, a line shows how a metric correlates with the "
+      "first two components, and reaches the circle if they hold all of it."};
   DataTable table{"components",
                   {{"component", "Component", Unit::kIndex},
                    {"eigenvalue", "Eigenvalue", Unit::kDecimal},
@@ -166,8 +167,8 @@ std::string method_of(const IndexModel& model) {
       fmt::format("The gain in cohesion over one cluster is {:.1f}%.", model.gain_in_cohesion);
   if (model.chose_clusters)
     method += model.stability.empty() || model.indices.size() == 1
-                  ? " -k sets the number of clusters."
-                  : " Their number was chosen for its stability; -k sets another.";
+                  ? " -k sets the number of indices."
+                  : " The number of indices was chosen for its stability; -k sets another.";
   if (model.moved_by_k_means)
     method += fmt::format(" k-means moved {}.",
                           counted(static_cast<std::int64_t>(*model.moved_by_k_means), "metric"));

@@ -64,8 +64,10 @@ void tell_of_indices(const IndexModel& model, std::vector<std::string>& answer) 
 void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answer) {
   const IndexModel& model = analysis.model;
   const auto sentence = [&](const RowSet& set, const char* from) {
-    return fmt::format("{} differ{} from {} in {}.", capitalised(rows_named(model.table, set.rows)),
-                       set.rows.size() == 1 ? "s" : "", from, differences_told(model, set));
+    const bool is_one = set.rows.size() == 1;
+    const char* of_group = !set.is_against_own_group ? "" : is_one ? " of its group" : " of their group";
+    return fmt::format("{} differ{} from {}{} in {}.", capitalised(rows_named(model.table, set.rows)),
+                       is_one ? "s" : "", from, of_group, differences_told(model, set));
   };
   std::size_t untold = 0;
   for (std::size_t at = 0; at < analysis.outliers.size(); ++at) {
@@ -88,7 +90,7 @@ void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answe
     sizes.push_back(format_number(static_cast<double>(group.rows.size()), Unit::kCount));
   answer.push_back(
       fmt::format("{} fall into {} groups, of {}. {}", rows, groups.size(), listed(sizes, 8),
-                  sentence(groups[1], groups.size() == 2 ? "the larger group" : "the other groups")));
+                  sentence(groups[1], groups.size() == 2 ? "the first group" : "the other groups")));
 }
 
 void tell_of_applications(const IndexModel& model, const Applications& applications,
@@ -144,10 +146,12 @@ std::vector<std::string> index_warnings(const IndexAnalysis& analysis) {
       if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) warnings.push_back(warning);
     }
   }
-  std::map<std::string, std::vector<std::string>> aside;
-  for (const auto& [name, reason] : model.set_aside) aside[reason].push_back(name);
-  for (const auto& [reason, names] : aside)
-    warnings.push_back(fmt::format("Set aside as {}: {}.", reason, listed(names, 12)));
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [name, reason] : model.set_aside) by_reason[reason].push_back(name);
+  std::string aside;
+  for (const auto& [reason, names] : by_reason)
+    aside += fmt::format("{} {} ({})", aside.empty() ? "Set aside:" : ";", listed(names, 12), reason);
+  if (!aside.empty()) warnings.push_back(aside + ".");
   if (model.table.names.size() < kFewRows)
     warnings.push_back(fmt::format("With only {}, metrics often correlate by chance.",
                                    counted(std::ssize(model.table.names), model.table.noun)));
@@ -183,16 +187,17 @@ std::string rows_named(const MetricTable& table, const Indices& rows) {
     return parsed.ec == std::errc() && parsed.ptr == name.data() + name.size() ? std::optional(number)
                                                                                : std::nullopt;
   };
-  constexpr std::size_t kMostNames = 6;
+  constexpr std::size_t kMostLetters = 56;
   std::vector<std::string> names;
   std::size_t at = 0;
-  for (std::size_t end = 1; at < rows.size() && names.size() < kMostNames; at = end++) {
+  for (std::size_t end = 1, letters = 0; at < rows.size() && letters < kMostLetters; at = end++) {
     const auto first = number_of(at);
     while (first && *first >= 0 && end < rows.size() &&
            number_of(end).value_or(0) - *first == static_cast<std::int64_t>(end - at))
       ++end;
     if (end - at < 3) end = at + 1;
     names.push_back(table.names[rows[at]] + (end - at > 1 ? "-" + table.names[rows[end - 1]] : ""));
+    letters += names.back().size() + 2;
   }
   if (at < rows.size())
     names.push_back(at + 1 == rows.size()
