@@ -1,4 +1,4 @@
-"""Times `perfloom cluster` from a CSV file to its JSON. With --peer, also R's ClustOfVar on the same files."""
+"""Times `perfloom cluster` from a CSV file to its JSON. With --peer, also fast-varclushi."""
 
 import argparse
 import json
@@ -10,16 +10,23 @@ from pathlib import Path
 
 from common import PERFLOOM, print_table, run
 
-# Rows, columns, planted clusters, options, and R's code for the same work.
+# Rows, columns, planted clusters, options, and whether the peer runs.
 CASES = [
-    (2000, 200, 10, "-k 10", "hclustvar(x)"),
-    (2000, 200, 10, "--resamples 20", ""),
-    (200, 50, 5, "--resamples 20", "stability(hclustvar(x), B=20, graph=FALSE)"),
-    (100_000, 100, 8, "-k 8", ""),
-    (100_000, 100, 8, "--resamples 20", ""),
-    (50, 2000, 20, "-k 20", ""),
-    (50, 2000, 1, "-k 1", ""),
+    (2000, 200, 10, "-k 10", True),
+    (2000, 200, 10, "--resamples 20", False),
+    (200, 50, 5, "--resamples 20", False),
+    (100_000, 100, 8, "-k 8", True),
+    (100_000, 100, 8, "--resamples 20", False),
+    (50, 2000, 20, "-k 20", False),
+    (50, 2000, 1, "-k 1", False),
 ]
+# Reads and clusters, without Python's start and its imports.
+PEER = """
+import sys, time, pandas, varclushi
+start = time.perf_counter()
+varclushi.VarClusHi(pandas.read_csv(sys.argv[1], index_col=0), maxclus=int(sys.argv[2]), n_jobs=-1).varclus()
+print(time.perf_counter() - start)
+"""
 
 
 def write_table(path: Path, rows: int, columns: int, clusters: int) -> None:
@@ -44,21 +51,19 @@ def measure(*words: str) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss
 
 
-def seconds_in_r(path: Path, code: str) -> str:
-    """Without R's start and its reading of the file."""
-    script = f"library(ClustOfVar); x <- read.csv('{path}')[-1]; cat(system.time({code})[['elapsed']])"
-    return f"{float(run('Rscript', '-e', script).output):.1f} s"
+def peer_time(python: str, path: Path, clusters: int) -> str:
+    return f"{float(run(python, '-c', PEER, path, str(clusters)).output):.2f} s"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", action="store_true", help="needs Rscript with ClustOfVar")
+    parser.add_argument("--peer", metavar="PYTHON", help="one that has fast-varclushi")
     parser.add_argument("--folder", type=Path, help="keeps the tables for the next run")
     arguments = parser.parse_args()
     lines = []
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
-        for rows, columns, clusters, options, code in CASES:
+        for rows, columns, clusters, options, has_peer in CASES:
             path = Path(arguments.folder or scratch, f"{rows}x{columns}-{clusters}.csv")
             if not path.exists():
                 write_table(path, rows, columns, clusters)
@@ -66,10 +71,10 @@ def main() -> None:
             seconds, memory = min(measure(*words) for _ in range(3))
             if json.loads(result.read_text())["k"] != clusters:
                 raise SystemExit(f"{path.name}: the planted clusters were missed")
-            peer = seconds_in_r(path, code) if arguments.peer and code else ""
+            peer = peer_time(arguments.peer, path, clusters) if arguments.peer and has_peer else ""
             size = f"{rows:,} × {columns:,}"
             lines.append((size, f"`{options}`", f"{seconds:.3f} s", f"{memory // 1024} MiB", peer))
-    print_table(("Rows × metrics", "Options", "Time", "Peak memory", "ClustOfVar"), lines)
+    print_table(("Rows × metrics", "Options", "Time", "Peak memory", "fast-varclushi"), lines)
 
 
 if __name__ == "__main__":

@@ -29,10 +29,7 @@ MetricTable load_metrics(Selection& selection, const Options& options) {
   const std::string source = listed(paths, 3);
   const std::string& view = selection.view;
   if (!view.empty() && view != "ranks" && view != "regions" && view != "runs")
-    throw Error(
-        "--view {}: the rows to cluster are ranks, regions or runs. For others, cluster what `perfloom "
-        "table` writes.",
-        view);
+    return metric_table(load(selection).table, options.columns, source);
 
   // Rates come from the regions view, and --where waits until the rows are known, unless --best needs it.
   Selection regions = selection;

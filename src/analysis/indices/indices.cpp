@@ -201,10 +201,9 @@ double Term::raw(const MetricTable& table, std::size_t row) const {
 IndexModel fit_indices(MetricTable table, const IndexSettings& settings, const MetricTable* applications) {
   constexpr std::size_t kFewestRows = 3;
   if (table.names.size() < kFewestRows)
-    throw Error("{}: correlations take at least {} {}s, and there {}", table.source, kFewestRows, table.noun,
-                table.names.size() == 2 ? "are 2"
-                : table.names.empty()   ? "are none"
-                                        : "is 1");
+    throw Error("{}: correlations take at least {} {}s, not {}{}", table.source, kFewestRows, table.noun,
+                table.names.size(),
+                table.noun == "row" ? "" : ". --view chooses ranks, regions or runs as rows.");
   if (settings.clusters == 0 && settings.resamples == 0U)
     throw Error("without resamples, give the number of clusters with -k");
   IndexModel model;

@@ -1,6 +1,7 @@
 #include "analysis/indices/profile_metrics.hpp"
 
 #include <memory>
+#include <utility>
 
 #include "analysis/indices/rates.hpp"
 #include "model/error.hpp"
@@ -18,34 +19,43 @@ bool is_share(std::string_view name) {
   return name.ends_with("_share") || name.ends_with(" share") || name == "imbalance";
 }
 
-// Of the folders that all runs' paths start with.
-std::size_t shared_length(const RegionEnsemble& ensemble) {
-  std::string_view shared = ensemble.runs.front().path;
-  for (const RegionRun& run : ensemble.runs)
-    shared = {shared.begin(),
-              std::mismatch(shared.begin(), shared.end(), run.path.begin(), run.path.end()).first};
-  return shared.substr(0, shared.find_last_not_of('/') + 1).rfind('/') + 1;
+// Each path cut down to the last parts that no other ends in, and at least to the cell of `least`.
+Table::Field shortened(const Table& view, const Table::Field& paths, const Table::Field* least) {
+  const auto text = [](const Cell& cell) {
+    return cell.index() == 0 ? "" : std::get<std::string_view>(cell);
+  };
+  const auto ends = std::make_shared<std::unordered_map<std::string_view, std::string_view>>();
+  for (const Table::Row row : view.rows()) {
+    const std::string_view path = text(paths.cell(row));
+    ends->try_emplace(
+        path, path.substr(path.size() -
+                          (least != nullptr ? std::min(text(least->cell(row)).size(), path.size()) : 0)));
+  }
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    std::unordered_map<std::string_view, int> uses{{"", 1}};
+    for (const auto& [path, end] : *ends) ++uses[end];
+    for (auto& [path, end] : *ends) {
+      if (uses[end] == 1 || end.size() == path.size()) continue;
+      end = path.substr(path.substr(0, path.size() - end.size() - 1).rfind('/') + 1);
+      has_grown = true;
+    }
+  }
+  return {paths.name, [ends, text, &paths](Table::Row row) { return Cell(ends->at(text(paths.cell(row)))); }};
 }
 
-std::vector<std::string> default_id(const Table& view, const ProfileChoice& profile, bool averages) {
-  if (profile.rows == "runs") return {"run"};
-  std::vector<std::string> id;
-  if (!averages && view.rows().front().run != view.rows().back().run) id.emplace_back("run");
-  if (profile.rows == "regions") {
-    const Table::Field& region = view.field("region");
-    const Table::Field& path = view.field("path");
-    std::unordered_map<Cell, Cell> paths;
-    const auto is_clear = [&](Table::Row row) {
-      return paths.try_emplace(region.cell(row), path.cell(row)).first->second == path.cell(row);
-    };
-    id.emplace_back(std::all_of(view.rows().begin(), view.rows().end(), is_clear) ? "region" : "path");
-  }
-  if (profile.rows == "ranks" || profile.per_rank) id.emplace_back("rank");
-  return id;
+// The fields that name a row.
+std::vector<Table::Field> labels_of(const Table& view, const ProfileChoice& profile, bool averages) {
+  std::vector<Table::Field> labels;
+  if (profile.rows == "runs" || (!averages && view.rows().front().run != view.rows().back().run))
+    labels.push_back(shortened(view, view.field("run"), nullptr));
+  if (profile.rows == "regions") labels.push_back(shortened(view, view.field("path"), &view.field("region")));
+  if (profile.rows == "ranks" || profile.per_rank) labels.push_back(view.field("rank"));
+  return labels;
 }
 
 // The view's labels and metadata stay at hand, hidden.
-Table table_of(Rates& rates, const Table& view, std::size_t path_start, const ProfileChoice& profile) {
+Table table_of(Rates& rates, const Table& view, const std::vector<Table::Field>& labels,
+               const ProfileChoice& profile) {
   std::vector<Table::Field> fields;
   for (Dictionary::Id id = 0; id < rates.names().size(); ++id) {
     const std::vector<double>& values = rates.columns()[id];
@@ -55,13 +65,12 @@ Table table_of(Rates& rates, const Table& view, std::size_t path_start, const Pr
     fields.push_back(
         {rates.names()[id], [&values](Table::Row row) { return Cell(values[row.index]); }, is_used});
   }
-  for (const Table::Field& field : view.fields()) {
-    if (rates.names().find(field.name)) continue;
-    const auto cell = [&field, &rates, skipped = field.name == "run" ? path_start : 0](Table::Row row) {
-      const Cell own = field.cell(rates.rows[row.index]);
-      return skipped > 0 ? std::get<std::string_view>(own).substr(skipped) : own;
-    };
-    fields.push_back({field.name, cell, false});
+  for (const auto* others : {&labels, &view.fields()}) {
+    for (const Table::Field& field : *others) {
+      if (std::none_of(fields.begin(), fields.end(), [&](auto& known) { return known.name == field.name; }))
+        fields.push_back(
+            {field.name, [&](Table::Row row) { return field.cell(rates.rows[row.index]); }, false});
+    }
   }
   std::vector<Table::Row> rows(rates.rows.size());
   for (std::uint32_t index = 0; index < rows.size(); ++index) rows[index] = {0, index};
@@ -100,12 +109,13 @@ MetricTable profile_metrics(const Ensemble& ensemble, Table regions, const Profi
   } else {
     rates = folded_region_rates(*ensemble.regions, view);
   }
-  if (columns.id.empty()) columns.id = default_id(view, profile, columns.averages);
-  MetricTable metrics = metric_table(table_of(rates, view, shared_length(*ensemble.regions), profile),
-                                     columns, std::move(source));
+  const auto labels =
+      columns.id.empty() ? labels_of(view, profile, columns.averages) : std::vector<Table::Field>();
+  for (const Table::Field& label : labels) columns.id.push_back(label.name);
+  MetricTable metrics = metric_table(table_of(rates, view, labels, profile), columns, std::move(source));
   metrics.noun = profile.rows.substr(0, profile.rows.size() - 1);
   // Standardising would blow a timer's noise up to the size of a real effect.
-  constexpr double kResolution = 0.01;
+  constexpr double kResolution = 0.02;
   constexpr double kLeastShare = 0.001;
   for (Variable& variable : metrics.variables) {
     variable.resolution = kResolution;

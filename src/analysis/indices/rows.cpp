@@ -68,6 +68,10 @@ std::vector<Indices> take_outliers(const IndexAnalysis& analysis, Indices& rows,
       values[at] =
           is_index ? analysis.points(axis - variables.size(), rows[at]) : variables[axis].values[rows[at]];
     by_axis[axis] = far_values(values, axes * analysis.points.columns());
+    // What is far within a tight group may be nothing beside the whole table's spread.
+    const double spread =
+        is_index ? 1 : analysis.model.terms[analysis.model.standard.associations.columns[axis].front()].scale;
+    std::erase_if(by_axis[axis], [&](const FarValues& far) { return far.distance < spread; });
   });
   std::vector<FarValues> found;
   for (const auto& some : by_axis) found.insert(found.end(), some.begin(), some.end());

@@ -35,7 +35,7 @@ struct Tridiagonal {
 
   // Newton's method on the characteristic polynomial descends to it from any upper bound.
   [[nodiscard]] double largest_eigenvalue(double bound) const {
-    for (double step = bound; step > 1e-15 * bound; bound -= step) {
+    for (double step = INFINITY; step > 1e-15 * std::abs(bound); bound -= step) {
       double inverse_pivot = 0;
       double slope = 0;
       double log_slope = 0;
@@ -77,7 +77,8 @@ Eigenpair largest_eigenpair(const Matrix& gram, const std::vector<std::size_t>& 
       part[column * size + row] = gram(columns[row], columns[column]);
   }
   // Any regular start could be at right angles to the answer.
-  std::minstd_rand random(12345 + seed);
+  std::minstd_rand random(12345);
+  random.discard(seed * size);
   std::vector<double> next(size);
   for (double& value : next) value = std::ldexp(static_cast<double>(random()), -30) - 1;
   normalise(next);
@@ -99,7 +100,8 @@ Eigenpair largest_eigenpair(const Matrix& gram, const std::vector<std::size_t>& 
       for (std::size_t row = 0; row < size; ++row) next[row] -= overlap * old[row];
     }
     length = normalise(next);
-    if (basis.size() == size * size || !(length * std::abs(small.vector.back()) > tolerance * small.value))
+    if (basis.size() == size * size ||
+        !(length * std::abs(small.vector.back()) > tolerance * std::max(small.value, 1.0)))
       break;
   }
   if (accuracy == Accuracy::kValue) return {small.value, {}};

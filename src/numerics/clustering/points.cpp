@@ -11,7 +11,7 @@ namespace perfloom {
 namespace {
 
 // Enough to place a centre or a median.
-constexpr std::size_t kSampleSize = 2000;
+constexpr std::size_t kSampleSize = 1000;
 
 // Not every n-th, because ranks repeat in patterns.
 Indices sample_of(std::size_t count) {
@@ -107,6 +107,7 @@ class KMeans {
 
   [[nodiscard]] Grouping settle(std::vector<Centre> centres) const {
     constexpr int kMostRounds = 20;
+    constexpr double kSettled = 0.998;
     Grouping grouping{std::move(centres), {}};
     for (int round = 0; round < kMostRounds; ++round) {
       std::vector<Indices> members(grouping.centres.size());
@@ -114,6 +115,7 @@ class KMeans {
         members[nearest(points_.column(point), grouping.centres)].push_back(point);
       std::erase(members, Indices());
       if (members == grouping.members) break;
+      const double before = round > 0 ? grouping.scatter : INFINITY;
       grouping = {{}, std::move(members)};
       for (const Indices& group : grouping.members) {
         Centre& centre = grouping.centres.emplace_back(points_.rows());
@@ -124,6 +126,7 @@ class KMeans {
         for (const std::size_t point : group)
           grouping.scatter += squared_distance(points_.column(point), centre);
       }
+      if (grouping.scatter > kSettled * before) break;
     }
     return grouping;
   }
@@ -201,7 +204,7 @@ std::vector<FarValues> far_values(std::span<const double> values, std::size_t te
     for (std::size_t taken = std::min(most, tail.size()); taken > 0; --taken) {
       const double outer = tail[taken - 1].first;
       if (outer < least || (taken < tail.size() && tail[taken].first > kInnerEdge * outer)) continue;
-      FarValues& far = found.emplace_back(FarValues{{}, outer / spread});
+      FarValues& far = found.emplace_back(FarValues{{}, outer, outer / spread});
       for (std::size_t at = 0; at < taken; ++at) far.places.push_back(tail[at].second);
       std::sort(far.places.begin(), far.places.end());
       break;

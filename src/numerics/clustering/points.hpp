@@ -14,7 +14,8 @@ Partition group_points(const Matrix& points, std::size_t count);
 
 struct FarValues {
   Indices places;
-  double deviations = 0;  // from the median to the nearest of them, in robust standard deviations
+  double distance = 0;    // from the median to the nearest of them
+  double deviations = 0;  // that, in robust standard deviations
 };
 
 // The few highest values, and the few lowest, that a gap parts from the rest. They lie further out than any

@@ -116,7 +116,9 @@ std::size_t choose_clusters(const std::vector<Stability>& curve, const std::vect
     if (point->mean >= kSure) return point->clusters;
   }
   // Stability rises by itself as clusters shrink to single variables.
-  end = std::find_if(curve.begin() + 1, end, [&](auto& point) { return 2 * point.clusters > variables + 1; });
+  end = std::find_if(curve.begin() + 1, end, [&](auto& point) {
+    return point.clusters > std::max<std::size_t>((variables + 2) / 3, variables > 4 ? 3 : 2);
+  });
   const Stability& best =
       *std::max_element(curve.begin(), end, [](auto& a, auto& b) { return a.mean < b.mean; });
   return std::find_if(curve.begin(), end,

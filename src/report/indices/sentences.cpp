@@ -118,8 +118,8 @@ void tell_of_applications(const IndexModel& model, const Applications& applicati
             ? fmt::format("Nothing in the baseline represents {}: the nearest, {}, is {:.2f} standard "
                           "deviations away.",
                           own, nearest, placement.distance)
-            : fmt::format("The baseline's {} represents {} {}ly, {:.2f} standard deviations away.", nearest,
-                          own, closeness(placement), placement.distance));
+            : fmt::format("{} is {}ly represented by the baseline's {}, {:.2f} standard deviations away.",
+                          capitalised(own), closeness(placement), nearest, placement.distance));
   }
 }
 
