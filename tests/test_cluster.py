@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import perfloom
+from harness import PROFILE, perfloom, record
 from synthetic import entry, region, write_rank
 
 
@@ -27,14 +27,14 @@ def refusal(*arguments):
     return perfloom("cluster", *arguments, status=2).stderr
 
 
-def planted(sizes=(5, 4, 3), rows=80, seed=1):
+def planted(sizes=(5, 4, 3), rows=80, noise=0.3):
     """Columns a0, a1, … follow one factor, b0, b1, … the next, each with its own sign and scale."""
-    generator = random.Random(seed)
+    generator = random.Random(1)
     columns = {"id": [f"r{row}" for row in range(rows)]}
     for letter, size in zip("abcdefgh", sizes, strict=False):
         factor = [generator.gauss(0, 1) for _ in range(rows)]
         for at in range(size):
-            columns[f"{letter}{at}"] = [(-10) ** at * (7 + x + generator.gauss(0, 0.3)) for x in factor]
+            columns[f"{letter}{at}"] = [(-10) ** (at % 7) * (7 + x + generator.gauss(0, noise)) for x in factor]
     return columns
 
 
@@ -64,6 +64,10 @@ def test_stability_finds_the_planted_clusters(sizes):
     assert letters(result) == [letter * size for letter, size in zip("abcde", sizes, strict=False)]
     assert (result["outliers"], len(result["groups"])) == ([], 1)
     assert result == cluster("in.csv", "--threads", 1)
+
+
+def test_noise_does_not_split_large_clusters():
+    assert cluster(write(planted((60,) * 8, rows=50, noise=0.6)), "--resamples", 10)["k"] == 8
 
 
 def test_formulas_give_the_scores():
@@ -133,6 +137,8 @@ def test_the_baseline_gives_the_indices():
     assert alien["distance"] > 3
     assert result["answer"][3].startswith("Nothing in the baseline represents row alien")
     assert result["set_aside"] == [{"variable": "extra", "reason": "not in the baseline"}]
+    without = cluster("in.csv", "--baseline", "base.csv", "--baseline-where", "id != r7")
+    assert without["applications"][0]["distance"] > 0.05
 
 
 def write_run(spool, length=1.0, waiting=1.0):
@@ -195,10 +201,10 @@ def test_regions_of_an_mpi_profile():
 
 def test_caliper_counts_become_rates():
     columns = [{"is_value": True}] * 3 + [{"is_value": False}]
-    records = [[rank, 1 + rank * at, 12 * at, at] for rank in range(3) for at in range(3)]
+    records = [[rank, 10**9 * (1 + rank * at), 12 * at, at] for rank in range(3) for at in range(3)]
     profile = {
         "data": records,
-        "columns": ["mpi.rank", "sum#time.duration", "sum#papi.PAPI_TOT_INS", "path"],
+        "columns": ["mpi.rank", "sum#time.duration.ns", "sum#papi.PAPI_TOT_INS", "path"],
         "column_metadata": columns,
         "nodes": [{"label": label, "column": "path"} for label in "abc"],
     }
@@ -225,8 +231,8 @@ def test_every_figure_is_drawn_and_saves_as_svg(show):
         texts[saved.value.suggested_filename] = "".join(
             ElementTree.parse(saved.value.path()).getroot().itertext()
         )
-    named = ["metrics.svg", "rows.svg", "dendrogram.svg", "correlations.svg", "biplot.svg"]
-    assert set(texts) == {*named, "scree.svg", "stability.svg"}
+    named = ["metrics.svg", "rows.svg", "dendrogram.svg", "correlations.svg"]
+    assert set(texts) == {*named, "scree.svg", "biplot.svg", "stability.svg"}
     assert {name: texts[name] for name in named if hostile not in texts[name]} == {}
     page.locator("#rows select").first.select_option(index=2)
     assert page.locator("#rows .xtitle").text_content().startswith("I3: c")
@@ -243,3 +249,11 @@ def test_treemap_labels_stay_in_their_cells(show):
     })"""
     labels = page.evaluate(inside)
     assert len(labels) >= 72 and all(labels)
+
+
+def test_a_recorded_run(openmpi):
+    record(*openmpi.launcher(3), openmpi.build("collectives.c"))
+    result = cluster(PROFILE)
+    assert result["rows"] == ["0", "1", "2"]
+    known = {*result["variables"], *(item["variable"] for item in result["set_aside"])}
+    assert {"mpi_share", "collective_share", "collective_calls/s", "imbalance", "max_rss_bytes"} <= known

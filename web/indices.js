@@ -130,7 +130,7 @@ WIDGETS.scree = (place, eigenvalues) => {
     ],
     layout: {
       legend: { orientation: "h", y: 1, yanchor: "bottom" },
-      xaxis: { ...titledAxis("Component"), dtick: 1, showgrid: false },
+      xaxis: { ...titledAxis("Component"), dtick: 1, showgrid: false, range: [0.4, x.length + 0.6] },
       yaxis: { ...titledAxis("Variance"), tickformat: ".0%", range: [0, 1.05] },
     },
   });

@@ -38,24 +38,29 @@ function mapFrame(place, points) {
  * @param {MapFrame} frame
  */
 function freeLabels(labels, frame) {
-  const [height, letter, most] = [13, 6.2, 80];
+  const [height, most] = [13, 80];
+  const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+  ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
   /** @type {number[][]} */
   const taken = [];
   const dots = labels.map(({ at }) => [(at[0] - frame.x[0]) * frame.scale, at[1] * frame.scale, 8]);
   return labels.flatMap(({ text, at: [x, y], colour, isMinor }) => {
     const shown = text.length > 32 ? `…${text.slice(-31)}` : text;
-    const width = letter * shown.length;
+    const width = ruler.measureText(shown).width + 2;
     const outward = (x < 0 ? -1 : 1) * (width / 2 + 7);
     const sides = [[outward, 0], [-outward, 0], [0, height + 1], [0, -height - 1]];
-    for (const [xshift, yshift] of taken.length < most ? sides : []) {
+    // Only a label that matters may hide a point, and only if it must.
+    const tries = (isMinor ? [0] : [0, 1]).flatMap((mayHide) => sides.map((side) => [...side, mayHide]));
+    for (const [xshift, yshift, mayHide] of taken.length < most ? tries : []) {
       const box = [(x - frame.x[0]) * frame.scale + xshift, y * frame.scale + yshift, width];
       const isInside = box[0] > width / 2 && box[0] + width / 2 < (frame.x[1] - frame.x[0]) * frame.scale;
       const overlaps = (/** @type {number[]} */ other) =>
         Math.abs(other[0] - box[0]) < (other[2] + width) / 2 && Math.abs(other[1] - box[1]) < height;
-      if (!isInside || taken.some(overlaps) || (isMinor && dots.some(overlaps))) continue;
+      if (!isInside || taken.some(overlaps) || (!mayHide && dots.some(overlaps))) continue;
       taken.push(box);
       const font = { size: 11, color: colour };
-      return [{ x, y, xshift, yshift, text: plain(shown), font, showarrow: false }];
+      const look = { font, showarrow: false, bgcolor: "rgba(255, 255, 255, 0.6)", borderpad: 0 };
+      return [{ x, y, xshift, yshift, text: plain(shown), ...look }];
     }
     return [];
   });

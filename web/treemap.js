@@ -99,7 +99,8 @@ function brokenName(name, count, widthOf) {
  * @param {TextWidth} widthOf
  */
 function fittingLabel({ name, note, polygon }, centre, widthOf) {
-  const [smallest, largest] = [9, 17];
+  // Cells of one size get letters of one size.
+  const [smallest, largest] = [9, Math.min(17, 8 + fittingSize(polygon, centre, 1, 1) / 10)];
   /** @param {string[]} lines */
   const sized = (lines) => {
     const size = fittingSize(polygon, centre, Math.max(...lines.map(widthOf)), LINE_HEIGHT * lines.length);
@@ -110,7 +111,7 @@ function fittingLabel({ name, note, polygon }, centre, widthOf) {
     const best = [1, 2, 3, 4]
       .map((count) => sized([...brokenName(name, count, widthOf), ...extra]))
       .reduce((fewer, more) => (more.size > 1.15 * fewer.size ? more : fewer));
-    if (best.size >= smallest + extra.length) return { ...best, hasNote: extra.length > 0 };
+    if (best.size >= smallest + 3 * extra.length) return { ...best, hasNote: extra.length > 0 };
   }
   // Names often differ only at their ends.
   const letters = [...name];

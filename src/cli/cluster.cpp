@@ -13,6 +13,8 @@ namespace {
 struct Options {
   Selection selection;
   std::vector<std::filesystem::path> baseline;
+  std::vector<std::string> baseline_conditions;
+  std::vector<std::string> baseline_regions;
   ColumnChoice columns;
   DocumentOutput output;
   std::optional<std::int64_t> clusters;
@@ -72,12 +74,14 @@ IndexAnalysis analyse(const Options& options, const IndexSettings& settings) {
   if (options.baseline.empty()) return analyse_indices(std::move(table), settings);
   // Benchmarks have other regions and metadata than applications do.
   selection.inputs.paths = options.baseline;
-  selection.conditions.clear();
-  selection.regions.clear();
+  selection.conditions = options.baseline_conditions;
+  selection.regions = options.baseline_regions;
   return analyse_indices(load_metrics(selection, options), std::move(table), settings);
 }
 
 void run(const Options& options) {
+  if (options.baseline.empty() && options.baseline_conditions.size() + options.baseline_regions.size() > 0)
+    throw Error("--baseline-where and --baseline-region need --baseline");
   const DocumentOutput::Format format = options.output.format();
   const IndexReportParts parts{format == DocumentOutput::Format::kHtml,
                                format == DocumentOutput::Format::kJson};
@@ -114,6 +118,10 @@ void add_cluster(Command program) {
   command.option(
       {"--baseline", "PATH", "Fit the indices on these benchmarks, and place PATH among them; may repeat"},
       options->baseline);
+  command.repeated({"--baseline-where", "'COL OP VALUE'", "As --where, for the baseline"},
+                   options->baseline_conditions);
+  command.repeated({"--baseline-region", "PATTERN", "As --region, for the baseline"},
+                   options->baseline_regions);
   command.action([options] { run(*options); });
 }
 

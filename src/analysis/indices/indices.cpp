@@ -120,13 +120,14 @@ void point_along(const Indices& columns, Component& component) {
 Index make_index(const IndexModel& model, const Indices& variables) {
   const Associations& associations = model.standard.associations;
   Index index{variables, first_component(associations, variables)};
-  // Two metrics always load alike; rounding must not choose between them.
+  // Two metrics always load alike; neither rounding nor the columns' order should choose between them.
   const auto rank = [&](std::size_t variable) {
-    return std::pair(std::round(1e9 * index.component.squared_loadings[variable]),
-                     model.table.variables[variable].is_numeric());
+    const Variable& own = model.table.variables[variable];
+    return std::tuple(-std::round(1e9 * index.component.squared_loadings[variable]), !own.is_numeric(),
+                      std::string_view(own.name));
   };
   std::stable_sort(index.variables.begin(), index.variables.end(),
-                   [&](auto a, auto b) { return rank(a) > rank(b); });
+                   [&](auto a, auto b) { return rank(a) < rank(b); });
   point_along(associations.columns[index.variables.front()], index.component);
   for (const std::size_t column : associations.columns_of(index.variables)) {
     const double coefficient = index.component.weights[column] / model.terms[column].scale;

@@ -59,9 +59,12 @@ Table table_of(Rates& rates, const Table& view, const std::vector<Table::Field>&
   std::vector<Table::Field> fields;
   for (Dictionary::Id id = 0; id < rates.names().size(); ++id) {
     const std::vector<double>& values = rates.columns()[id];
-    const bool is_used = std::any_of(values.begin(), values.end(), [&](double value) {
-      return std::abs(value) > 0 || (profile.keeps_unused && value == 0);
-    });
+    // In a comparison, a column of 0 may differ from the other side's, and the size of a region is no
+    // likeness.
+    const bool is_used = !(profile.is_compared && rates.names()[id] == "time_share") &&
+                         std::any_of(values.begin(), values.end(), [&](double value) {
+                           return std::abs(value) > 0 || (profile.is_compared && value == 0);
+                         });
     fields.push_back(
         {rates.names()[id], [&values](Table::Row row) { return Cell(values[row.index]); }, is_used});
   }

@@ -11,7 +11,7 @@ struct ProfileChoice {
       conditions;         // on the ranks view for the ranks of MPI profiles, else on the regions view
   bool per_rank = false;  // the regions view has a row for each rank
   bool is_of_some_regions = false;  // and no longer shows whole runs
-  bool keeps_unused = false;        // columns that are all 0, which another table may need
+  bool is_compared = false;         // with other profiles
 };
 
 // Regions for Caliper's files. For MPI profiles, runs if there are enough or `is_compared`, else ranks.

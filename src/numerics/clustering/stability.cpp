@@ -113,7 +113,12 @@ std::size_t choose_clusters(const std::vector<Stability>& curve, const std::vect
   auto end = std::find_if(curve.begin(), curve.end(), is_idle);
   if (end == curve.begin()) return merges.back().height < kLeastGain ? 1 : 2;
   for (auto point = end - 1; point != curve.begin(); --point) {
-    if (point->mean >= kSure) return point->clusters;
+    // One arbitrary split among many large clusters hardly shows in the index, so it must not lower it at
+    // all, unless it gains far more than the next.
+    const std::size_t step = variables - point->clusters;
+    const bool is_real =
+        point->mean >= (point - 1)->mean - 1e-9 || merges[step].height > 2 * merges[step - 1].height;
+    if (point->mean >= kSure && is_real) return point->clusters;
   }
   // Stability rises by itself as clusters shrink to single variables.
   end = std::find_if(curve.begin() + 1, end, [&](auto& point) {

@@ -91,21 +91,36 @@ Data::List grouped_points(const IndexAnalysis& analysis, const Matrix& points) {
   return sets;
 }
 
-// The two that best tell the groups and outliers apart, or else that hold the most variance.
+// The sum of squares of an index that lies between the sets' means.
+double spread_between(const std::vector<RowSet>& sets, const Matrix& points, std::size_t index) {
+  double squares = 0;
+  double total = 0;
+  double count = 0;
+  for (const RowSet& set : sets) {
+    double sum = 0;
+    for (const std::size_t row : set.rows) sum += points(index, row);
+    squares += sum * sum / static_cast<double>(set.rows.size());
+    total += sum;
+    count += static_cast<double>(set.rows.size());
+  }
+  return squares - total * total / count;
+}
+
+// The two that best tell the groups apart, then the outliers; failing that, those of the most variance. An
+// index that only outliers move would squeeze all other rows onto a line.
 Indices telling_indices(const IndexAnalysis& analysis) {
+  constexpr double kOutliersWeight = 0.25;
   Indices order = up_to(analysis.model.indices.size());
   std::vector<std::pair<double, double>> merits;
   for (const std::size_t index : order) {
-    double between = 0;
-    for (const auto* sets : {&analysis.groups, &analysis.outliers}) {
-      for (const RowSet& set : *sets) {
-        double sum = 0;
-        for (const std::size_t row : set.rows) sum += analysis.points(index, row);
-        between += sum * sum / static_cast<double>(set.rows.size());
-      }
+    double outlying = 0;
+    for (const RowSet& set : analysis.outliers) {
+      for (const std::size_t row : set.rows) outlying += std::pow(analysis.points(index, row), 2);
     }
-    merits.emplace_back(analysis.applications ? 0 : rounded(between),
-                        analysis.model.indices[index].component.variance);
+    const double apart = spread_between(analysis.groups, analysis.points, index) +
+                         (analysis.applications ? 0 : kOutliersWeight * outlying);
+    const double of_the_rest = static_cast<double>(analysis.points.columns()) - outlying;
+    merits.emplace_back(rounded(apart), analysis.model.indices[index].component.variance * of_the_rest);
   }
   std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return merits[a] > merits[b]; });
   order.resize(std::min<std::size_t>(order.size(), 2));
