@@ -1,10 +1,10 @@
-/* Two ranks that only write messages and send them.  usage: communicate PATTERN BYTES STEPS */
+/* Two ranks that only write messages and send them.  usage: communicate PATTERN BYTES STEPS [malloc] */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WORLD MPI_COMM_WORLD
-enum { kWindow = 32 };
+enum { kWindow = 32, kPage = 4096 };
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
@@ -13,11 +13,13 @@ int main(int argc, char** argv) {
   const char* pattern = argv[1];
   const int bytes = (int)strtol(argv[2], NULL, 10);
   const int slots = strcmp(pattern, "stream") == 0 ? kWindow : 1;
-  char* out = malloc((size_t)slots * bytes);
-  char* in = calloc(slots, bytes);
+  /* On pages, as a replay's are, unless a fourth argument asks for malloc's placement. */
+  const size_t all = (size_t)slots * bytes;
+  char* out = argc > 4 ? malloc(all) : aligned_alloc(kPage, (all / kPage + 1) * kPage);
+  char* in = argc > 4 ? malloc(all) : aligned_alloc(kPage, (all / kPage + 1) * kPage);
   MPI_Request requests[2 * kWindow];
   for (long step = strtol(argv[3], NULL, 10); step > 0; --step) {
-    memset(out, (int)step, (size_t)slots * bytes);
+    memset(out, (int)step, all);
     if (strcmp(pattern, "ping-pong") == 0) {
       if (me == 0) MPI_Send(out, bytes, MPI_BYTE, 1, 0, WORLD);
       MPI_Recv(in, bytes, MPI_BYTE, 1 - me, 0, WORLD, MPI_STATUS_IGNORE);

@@ -20,6 +20,7 @@ PROGRAMS: dict[str, tuple[Word, ...]] = {
     "Ping-pong, 1 KiB": ("./communicate", "ping-pong", "1024", "100000"),
     "32 messages in flight, 64 B": ("./communicate", "stream", "64", "10000"),
     "Allreduce, 64 KiB": ("./communicate", "allreduce", "65536", "5000"),
+    "The same, buffers from malloc": ("./communicate", "allreduce", "65536", "5000", "malloc"),
     "Alltoall, 256 KiB": ("./communicate", "alltoall", "262144", "5000"),
     "LAMMPS melt": ("lmp", "-in", MELT, "-log", "none"),
     "HPCC": ("hpcc",),

@@ -135,7 +135,8 @@ def test_an_ipm_log_has_blocks_for_sizes_and_needs_its_hash_table():
     def log(entries):
         task = """<task ipm_version="2.0.6" mpi_rank="{0}" mpi_size="2"><perf wtime="9" mtime="2"/><regions>
             <region label="ipm_noregion" id="0"><func name="MPI_Isend" count="3" bytes="192">1</func>
-            <func name="MPI_Alltoall" count="2" bytes="80">1</func></region></regions><hash>{1}</hash></task>"""
+            <func name="MPI_Alltoall" count="2" bytes="80">1</func></region></regions>
+            <hash>{1}</hash></task>"""
         tasks = "".join(task.format(rank, entries.format(1 - rank)) for rank in range(2))
         Path("log.ipm.xml").write_text(f'<?xml version="1.0"?>\n<ipm_job_profile>{tasks}</ipm_job_profile>')
         return "log.ipm.xml"

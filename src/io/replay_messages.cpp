@@ -39,7 +39,9 @@ struct Sighting {
   std::int64_t bytes;
   std::int64_t count;
 
-  [[nodiscard]] auto pair() const { return std::pair(from, to); }
+  bool operator<(const Sighting& other) const {
+    return std::pair(from, to) < std::pair(other.from, other.to);
+  }
 };
 
 // How many receives were blocking, and how many were not.
@@ -70,8 +72,7 @@ class Matcher {
       sightings_.push_back({receives ? *peer : rank, receives ? rank : *peer, meaning, std::llround(*bytes),
                             calls.count[row]});
     }
-    std::sort(sightings_.begin(), sightings_.end(),
-              [](const Sighting& a, const Sighting& b) { return a.pair() < b.pair(); });
+    std::sort(sightings_.begin(), sightings_.end());
   }
 
   void add_all() {
@@ -93,8 +94,9 @@ class Matcher {
     const Traffic& traffic = run_.mpi.traffic;
     from_ = traffic.source[row];
     to_ = traffic.dest[row];
-    const auto found = std::ranges::equal_range(sightings_, std::pair(from_, to_), {}, &Sighting::pair);
-    const std::span<const Sighting> seen(found.begin(), found.end());
+    const auto [first, end] = std::equal_range(sightings_.data(), sightings_.data() + sightings_.size(),
+                                               Sighting{from_, to_, {}, 0, 0});
+    const std::span<const Sighting> seen(first, static_cast<std::size_t>(end - first));
     // A spool's ranks are read one after another, and a killed sender may not have counted its last call.
     const bool trusts_sender = traffic.messages[row] > 0;
     messages_left_ = (trusts_sender ? traffic.messages : traffic.received_messages)[row].value_or(0);
