@@ -1,4 +1,4 @@
-"""The waiting that `report` finds, over that which was planted: from the profile alone, and with --machine."""
+"""The waiting that `report` finds, over that planted: from the profile alone, and with --machine."""
 
 import contextlib
 import json

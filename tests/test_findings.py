@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from harness import PERFLOOM, PROFILE, ROOT, perfloom, report, run, table
-from pytest import approx
 from synthetic import CALLS, counter, entry, region, write_rank, write_stencil
 
+approx = pytest.approx
 SPOOL = "run.spool"
 MIB = 2**20
 
@@ -152,7 +152,7 @@ def test_counters_tell_a_slow_node_from_more_work(name, ratio, kind, words):
 
 
 def test_messages_are_priced_within_and_between_nodes():
-    """Each wait takes 1 ms or more, of which the machine explains a tenth within a node and all between two."""
+    """Of each wait of 1 ms, the machine explains a tenth within a node and all between two."""
     options = machine((("within", 0, MIB / 1e-4), ("across", 0, MIB / 1e-3)), hosts="node7 node8")
     ranks = [exchange(1 - rank, 1000, MIB, 1, fastest=1e-5) for rank in range(2)]
     within = diagnose(ranks, *options)
@@ -176,6 +176,16 @@ def test_results_from_elsewhere_are_doubted():
     assert "another system" in diagnose(ranks, *machine(hosts="lassen12"))["warnings"][0]
     assert "another MPI" in diagnose(ranks, *machine(mpi="MPICH 4.0.2"))["warnings"][0]
     assert "between nodes" in diagnose(ranks, *machine(), host=lambda rank: f"node{rank}")["warnings"][0]
+
+
+def test_noisy_results_price_nothing():
+    options = machine((("within", 4e-3, 1e10),))
+    results = json.loads(Path(options[1]).read_text())
+    results["benchmarks"] = [case | {"noisy": True} for case in results["benchmarks"]]
+    Path(options[1]).write_text(json.dumps(results))
+    summary = diagnose([exchange(1 - rank, 1000, 4096, 4, fastest=2e-6) for rank in range(2)], *options)
+    assert summary["waiting_seconds"] == approx(8, rel=0.01)
+    assert "noisy" in summary["warnings"][0]
 
 
 def test_osu_results_price_messages():

@@ -114,10 +114,15 @@ void Prices::add(const Run& results, const Run& run) {
     Measured found{{}, results.ranks > 0 ? results.ranks : run.ranks};
     for (const BenchResult* point : curve.points) {
       if (!(point->seconds > 0.0)) continue;
-      found.points.push_back({static_cast<double>(point->bytes.value_or(0)), point->seconds.value_or(0)});
-      noisy += point->noisy.value_or(false) ? 1 : 0;
+      ++points;
+      // Its time holds the scheduler's, which would make waiting pass for transfer.
+      if (point->noisy.value_or(false)) {
+        ++noisy;
+      } else {
+        found.points.push_back({static_cast<double>(point->bytes.value_or(0)), point->seconds.value_or(0)});
+      }
     }
-    points += found.points.size();
+    if (found.points.empty()) continue;
     const std::string& link = curve.points.front()->link;
     Curves& curves = by_link_[link.empty() ? widest : link == "within" ? kWithinNode : kAcrossNodes];
     Measured& kept = pattern == "latency"                                 ? curves.single
@@ -132,8 +137,9 @@ void Prices::add(const Run& results, const Run& run) {
                 results.path);
   }
   if (2 * noisy > points)
-    doubts_.push_back(
-        fmt::format("Most results in {} are marked as noisy, so its prices may be too high.", results.path));
+    doubts_.push_back(fmt::format(
+        "Most results in {} are marked as noisy, and those are left out. Measure again on idle cores.",
+        results.path));
 }
 
 void Prices::compare_systems(const Run& results, const Run& run) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "numerics/parallel.hpp"
 #include "report/units.hpp"
 
 namespace perfloom {
@@ -51,10 +52,13 @@ std::string Symptoms::ranks_and_hosts(std::vector<Rank> ranks) const {
 
 std::vector<Finding> find_findings(const Symptoms& symptoms) {
   constexpr std::size_t kMostFindings = 5;
+  constexpr std::array kRules{uneven_ranks,      late_partner,  waiting_in_turn, busy_polling, small_messages,
+                              small_collectives, low_bandwidth, rank_placement,  slow_files};
+  std::array<std::optional<Finding>, kRules.size()> verdicts;
+  parallel_for(kRules.size(), [&](std::size_t rule) { verdicts[rule] = kRules[rule](symptoms); });
   std::vector<Finding> findings;
-  for (auto* rule : {uneven_ranks, late_partner, waiting_in_turn, busy_polling, small_messages,
-                     small_collectives, low_bandwidth, rank_placement, slow_files}) {
-    if (std::optional<Finding> found = rule(symptoms)) findings.push_back(std::move(*found));
+  for (std::optional<Finding>& verdict : verdicts) {
+    if (verdict) findings.push_back(std::move(*verdict));
   }
   std::stable_sort(findings.begin(), findings.end(),
                    [](const Finding& a, const Finding& b) { return a.seconds > b.seconds; });

@@ -98,7 +98,7 @@ std::optional<Finding> small_collectives(const Symptoms& symptoms) {
       "Latency-bound collectives",
       saved,
       fmt::format(
-          "A rank makes {} of {} on average, which take {} each even when nobody is late, most in {}.",
+          "A rank makes {} of {} on average, which take {} each even when nobody is late, longest in {}.",
           many(found.count / symptoms.run.ranks, "collective call"), bytes(found.bytes / found.count),
           seconds(found.total / found.count), symptoms.place(found.row)),
       waiting.roles.traits(found.row).pattern == "barrier"
@@ -170,7 +170,7 @@ std::optional<Finding> rank_placement(const Symptoms& symptoms) {
       "rank_placement",
       "Traffic between nodes that could stay inside them",
       saved,
-      fmt::format("{} of messages cross between nodes and take up to {} of a rank, most in {}. With "
+      fmt::format("{} of messages cross between nodes and take up to {} of a rank, longest in {}. With "
                   "another placement on the same hosts only {} would, which is {} less.",
                   bytes(before), seconds(across.most()), symptoms.place(across.row), bytes(after),
                   bytes(before - after)),
@@ -197,7 +197,7 @@ std::optional<Finding> slow_files(const Symptoms& symptoms) {
     return Finding{"mpi_io",
                    title,
                    symptoms.lateness.saving(found.by_rank),
-                   fmt::format("{}. They take up to {} of a rank, most in {}.", evidence,
+                   fmt::format("{}. They take up to {} of a rank, longest in {}.", evidence,
                                seconds(found.most()), symptoms.place(found.row)),
                    remedy,
                    found.row,

@@ -395,7 +395,7 @@ std::optional<Finding> busy_polling(const Symptoms& symptoms) {
       "Busy polling",
       saved * (1 - own_share),
       fmt::format(
-          "{} for {} take up to {} of a rank, most in {}.{}{}", counted(std::llround(polls.count), "poll"),
+          "{} for {} take up to {} of a rank, longest in {}.{}{}", counted(std::llround(polls.count), "poll"),
           counted(std::llround(requests), "message call"), seconds(polls.most()), symptoms.place(polls.row),
           own_share > 0.1 ? fmt::format(" About {} of that is the profiler's own.", share(own_share)) : "",
           only_spins ? " Those ranks would wait anyway, so polling less frees their cores and does little "

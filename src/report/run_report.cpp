@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "numerics/parallel.hpp"
 #include "report/sections.hpp"
 #include "report/units.hpp"
 
@@ -37,13 +38,16 @@ RunContext::RunContext(const Run& run, const std::vector<const Run*>& machine)
     : run(run),
       mpi(run.mpi),
       balance(perfloom::balance(run)),
-      by_call(group_calls(mpi.calls, GroupBy::kCall)),
-      by_site(group_calls(mpi.calls, GroupBy::kCallAndSite)),
       standstill(find_standstill(mpi)),
       prices(machine, run),
       waiting(run, prices) {
+  parallel_for(3, [&](std::size_t task) {
+    if (task == 0 && run.complete)
+      findings = find_findings({run, prices, waiting, lateness.emplace(run, waiting)});
+    if (task == 1) by_call = group_calls(mpi.calls, GroupBy::kCall);
+    if (task == 2) by_site = group_calls(mpi.calls, GroupBy::kCallAndSite);
+  });
   for (const CallGroup& group : by_call) call_seconds += group.seconds;
-  if (run.complete) findings = find_findings({run, prices, waiting, lateness.emplace(run, waiting)});
 }
 
 Document run_report(const Run& run, const ReportSettings& settings) {
