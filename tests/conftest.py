@@ -44,7 +44,13 @@ def show(browser):
     """
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     trouble = []
-    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+
+    def note(message):
+        is_advice_on_speed = "GPU stall" in message.text or "willReadFrequently" in message.text
+        if message.type in ("error", "warning") and not is_advice_on_speed:
+            trouble.append(message.text)
+
+    page.on("console", note)
     page.on("pageerror", lambda error: trouble.append(error.message))
     page.on(
         "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)

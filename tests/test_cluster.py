@@ -34,7 +34,9 @@ def planted(sizes=(5, 4, 3), rows=80, noise=0.3):
     for letter, size in zip("abcdefgh", sizes, strict=False):
         factor = [generator.gauss(0, 1) for _ in range(rows)]
         for at in range(size):
-            columns[f"{letter}{at}"] = [(-10) ** (at % 7) * (7 + x + generator.gauss(0, noise)) for x in factor]
+            columns[f"{letter}{at}"] = [
+                (-10) ** (at % 7) * (7 + x + generator.gauss(0, noise)) for x in factor
+            ]
     return columns
 
 
@@ -179,7 +181,13 @@ def test_the_length_of_a_run_does_not_count():
         index["scores"][0] == pytest.approx(index["scores"][1], abs=1e-6) for index in result["indices"]
     )
     (placed,) = cluster(
-        write_run("app.spool", 3, 2), "--baseline", "a.spool", "--baseline", "c.spool", "--baseline", "d.spool"
+        write_run("app.spool", 3, 2),
+        "--baseline",
+        "a.spool",
+        "--baseline",
+        "c.spool",
+        "--baseline",
+        "d.spool",
     )["applications"]
     assert (placed["nearest"], placed["distance"]) == ("c.spool", pytest.approx(0, abs=1e-6))
 

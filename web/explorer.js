@@ -1,5 +1,5 @@
 // Chooses a region of an ensemble from a searchable list or a gallery, and a picture of it.
-/* global WIDGETS, REGION_VIEWS, SURFACE_COLOURS, axisName, element, gridOf, plot */
+/* global WIDGETS, REGION_VIEWS, SURFACE_COLOURS, axisName, element, gridOf, hasSurface, plot */
 
 /** @param {StudyRegion} region */
 function bestCurve(region) {
@@ -20,6 +20,18 @@ function regionGroups(regions) {
 }
 
 /**
+ * @param {string} from
+ * @param {string} to
+ * @param {number} share
+ */
+function mixColours(from, to, share) {
+  const channel = (/** @type {string} */ colour, /** @type {number} */ at) =>
+    parseInt(colour.slice(at, at + 2), 16);
+  const mixed = (/** @type {number} */ at) => (1 - share) * channel(from, at) + share * channel(to, at);
+  return `rgb(${[1, 3, 5].map(mixed)})`;
+}
+
+/**
  * A browser allows only a few WebGL scenes, so these small surfaces are painted from back to front.
  * @param {HTMLCanvasElement} canvas
  * @param {Values[]} rows
@@ -32,7 +44,11 @@ function paintSurface(canvas, rows) {
   const heights = thinned(rows).map((row) => thinned(row).map((value) => (value ? Math.log(value) : NaN)));
   const known = heights.flat().filter(Number.isFinite);
   const [low, high] = [Math.min(...known), Math.max(...known)];
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  // That option keeps the canvas off the GPU, where so many small shapes are slow.
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
+  const palette = SURFACE_COLOURS.slice(1).flatMap((to, at) =>
+    [0, 0.2, 0.4, 0.6, 0.8].map((share) => mixColours(SURFACE_COLOURS[at], to, share)),
+  );
   const [lastRow, lastColumn] = [heights.length - 1, heights[0].length - 1];
   for (let row = lastRow - 1; row >= 0; row--) {
     for (let column = 0; column < lastColumn; column++) {
@@ -48,10 +64,7 @@ function paintSurface(canvas, rows) {
       }));
       const height = corners.reduce((sum, corner) => sum + corner.height / 4, 0);
       if (!Number.isFinite(height)) continue;
-      const place = Math.min(height, 0.999) * (SURFACE_COLOURS.length - 1);
-      const [below, above] = SURFACE_COLOURS.slice(Math.floor(place));
-      pen.fillStyle = pen.strokeStyle = below;
-      pen.fillStyle = pen.strokeStyle = `color-mix(in srgb, ${below}, ${above} ${100 * (place % 1)}%)`;
+      pen.fillStyle = pen.strokeStyle = palette[Math.floor(Math.min(height, 0.999) * palette.length)];
       pen.beginPath();
       for (const { u, v, height } of corners) {
         pen.lineTo(
@@ -75,16 +88,14 @@ function addGallery(place, study, choose) {
   const leaves = study.regions
     .filter((region) => region.isLeaf)
     .slice(0, MOST_SURFACES)
-    .filter((region) =>
-      REGION_VIEWS[0].suits({ study, region, curve: bestCurve(region), log: true, perRank: false }),
-    );
+    .filter((region) => hasSurface(study, bestCurve(region)));
   if (leaves.length < 2) return;
   const gallery = element(place, "div", { className: "gallery" });
   element(gallery, "p", {
     className: "lead",
     textContent:
-      `Each small surface has its own logarithmic height. ${axisName(study.x)} grows toward the front, ` +
-      `and ${axisName(study.y)} toward the back. Click one to open it.`,
+      `Each small surface has its own logarithmic height, with ${axisName(study.x)} to the right and ` +
+      `${axisName(study.y)} to the back. Click one to open it.`,
   });
   for (const [group, regions] of regionGroups(leaves)) {
     element(gallery, "h3", { textContent: `${group} (${regions.length})` });

@@ -1,6 +1,6 @@
 // A region of an ensemble along one parameter: scaling, slices, variants and repeats.
-/* global COLOURS, GRID, plain, pointsOf, shortNumber */
-/* exported linePanels, metricAxis, repeatsView, scalingLines, scalingView, slices, variantsView */
+/* global COLOURS, GRID, logTicks, plain, pointsOf, shortNumber */
+/* exported linePanels, repeatsView, scalingLines, scalingView, slices, variantsView */
 
 const MOST_LINES = 6;
 
@@ -35,9 +35,24 @@ function linesBy(points, keyOf, title) {
  * @typedef {object} Panel
  * @property {string} title
  * @property {StudyLine[]} lines
- * @property {object} axis
+ * @property {string} suffix
+ * @property {boolean} [isLinear]
  * @property {StudyPoint[]} [ideal]
  */
+
+/**
+ * @param {number[]} values
+ * @param {boolean} log
+ * @param {string} suffix
+ */
+function scaledAxis(values, log, suffix) {
+  const ticks = log && logTicks(values, suffix);
+  return {
+    gridcolor: GRID,
+    automargin: true,
+    ...(ticks ? { type: "log", ...ticks } : { ticksuffix: suffix }),
+  };
+}
 
 /**
  * Panels side by side, in which lines of one name share a colour.
@@ -54,16 +69,26 @@ function linePanels(panels, along, { study, log }) {
   const data = panels.flatMap((panel, index) => {
     const number = index ? index + 1 : "";
     const [start, width] = [(index * 1.08) / panels.length, 1.08 / panels.length - 0.08];
-    const type = log && axis.values[0] > 0 ? "log" : "linear";
-    const common = { gridcolor: GRID, automargin: true, minorloglabels: "complete", nticks: 6 };
+    const all = panel.lines.flatMap((line) => line.points);
     layout[`xaxis${number}`] = {
-      ...common,
+      ...scaledAxis(
+        all.map((point) => point[along]),
+        log,
+        "",
+      ),
       title: { text: plain(axis.name) },
-      type,
       domain: [start, Math.min(1, start + width)],
       anchor: `y${number}`,
     };
-    layout[`yaxis${number}`] = { ...common, anchor: `x${number}`, ...panel.axis };
+    layout[`yaxis${number}`] = {
+      ...scaledAxis(
+        all.map((point) => point.value),
+        log && !panel.isLinear,
+        panel.suffix,
+      ),
+      anchor: `x${number}`,
+      rangemode: "tozero",
+    };
     const place = (/** @type {StudyPoint[]} */ points) => ({
       type: "scatter",
       xaxis: `x${number}`,
@@ -114,15 +139,6 @@ function linePanels(panels, along, { study, log }) {
   return { data, layout };
 }
 
-/** @param {Choice} choice */
-function metricAxis({ study, curve, log }) {
-  const isLog = log && curve.values.every((value) => value === null || value > 0);
-  return {
-    ticksuffix: study.suffix,
-    ...(isLog ? { type: "log", tickformat: "~g" } : { rangemode: "tozero" }),
-  };
-}
-
 /**
  * Strong scaling holds the total size fixed, and weak scaling the size per rank.
  * @param {Choice} choice
@@ -157,16 +173,16 @@ function scalingView(choice, isStrong) {
   const hasOneStart = lines.every((line) => line.points[0].x === longest[0].x);
   return linePanels(
     [
-      { title: choice.study.metric, lines, axis: metricAxis(choice) },
+      { title: choice.study.metric, lines, suffix: choice.study.suffix },
       {
         title: isStrong ? "Speed-up" : "Scaled speed-up",
         lines: speedUp,
-        axis: { type: choice.log ? "log" : "linear", tickformat: "~g", ticksuffix: "×" },
+        suffix: "×",
         ideal: hasOneStart
           ? longest.map((point) => ({ ...point, value: point.x / longest[0].x }))
           : undefined,
       },
-      { title: "Efficiency", lines: efficiency, axis: { ticksuffix: "%", rangemode: "tozero" } },
+      { title: "Efficiency", lines: efficiency, suffix: "%", isLinear: true },
     ],
     "x",
     choice,
@@ -196,7 +212,7 @@ function variantsView(choice) {
     points: pointsOf(study, other).filter((point) => !study.y || point.x === lastX),
   }));
   const title = study.metric + (study.x && study.y ? ` at ${study.x.name} ${shortNumber(lastX)}` : "");
-  return linePanels([{ title, lines, axis: metricAxis(choice) }], study.y ? "y" : "x", choice);
+  return linePanels([{ title, lines, suffix: choice.study.suffix }], study.y ? "y" : "x", choice);
 }
 
 /**
@@ -214,12 +230,10 @@ function repeatsView(choice) {
     jitter: 0.6,
     line: { width: 1 },
   }));
-  const xaxis = {
-    ...metricAxis(choice),
-    title: { text: plain(study.metric) },
-    gridcolor: GRID,
-    minorloglabels: "complete",
-  };
+  const values = region.curves.flatMap((curve) =>
+    (curve.runs || []).filter((value) => value !== null).map(Number),
+  );
+  const xaxis = { ...scaledAxis(values, choice.log, study.suffix), title: { text: plain(study.metric) } };
   return {
     data,
     layout: {

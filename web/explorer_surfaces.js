@@ -1,6 +1,6 @@
 // A region of an ensemble over two parameters.
-/* global axisName, plain, pointsOf, shortNumber */
-/* exported SURFACE_COLOURS, gridOf, heatMapView, surfaceView */
+/* global axisName, logTicks, plain, pointsOf, rangeOf, shortNumber */
+/* exported SURFACE_COLOURS, gridOf, hasSurface, heatMapView, surfaceView */
 
 const SURFACE_COLOURS = ["#28306e", "#2a63a8", "#2f9e9a", "#8ccb63", "#f7e254"];
 const SURFACE_SCALE = SURFACE_COLOURS.map((colour, at) => [at / (SURFACE_COLOURS.length - 1), colour]);
@@ -23,25 +23,28 @@ function gridOf(study, curve) {
 }
 
 /**
+ * Points along one line have none.
+ * @param {Study} study
+ * @param {Curve} curve
+ */
+function hasSurface(study, curve) {
+  const places = study.variants[curve.variant];
+  const [xs, ys] = [places.x, places.y].map((all) => all.filter((_, at) => curve.values[at] !== null));
+  return xs.length > Math.max(new Set(xs).size, new Set(ys).size);
+}
+
+/**
  * Plotly's surfaces and colour bars have no sound logarithmic scale, so they get logarithms and our ticks.
  * @param {number[]} values
  * @param {boolean} wanted
  * @param {string} suffix
  */
 function logScale(values, wanted, suffix = "") {
-  const low = values.reduce((a, b) => Math.min(a, b));
-  const high = values.reduce((a, b) => Math.max(a, b));
-  if (!wanted || low <= 0 || high < 3 * low) {
-    return { at: (/** @type {number | null} */ value) => value, ticks: { ticksuffix: suffix } };
-  }
-  const ticks = [];
-  for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); power++) {
-    for (const digit of high > 300 * low ? [1] : [1, 2, 5]) ticks.push(Number(`${digit}e${power}`));
-  }
-  const label = (/** @type {number} */ tick) => (tick >= 1e6 ? `${tick / 1e6}M` : shortNumber(tick)) + suffix;
+  const ticks = wanted && logTicks(values, suffix);
+  if (!ticks) return { at: (/** @type {number | null} */ value) => value, ticks: { ticksuffix: suffix } };
   return {
     at: (/** @type {number | null} */ value) => (value === null ? null : Math.log10(value)),
-    ticks: { tickvals: ticks.map(Math.log10), ticktext: ticks.map(label) },
+    ticks: { ...ticks, tickvals: ticks.tickvals.map(Math.log10) },
   };
 }
 
@@ -81,6 +84,7 @@ function surfaceView(choice) {
     text: points.map((point) => pointText(choice, point.x, point.y, point.value)),
     hoverinfo: "text",
   };
+  const [lowest, highest] = rangeOf(scattered.z.map(Number));
   const surface = {
     type: "surface",
     x: xs.map(x.at),
@@ -88,7 +92,16 @@ function surfaceView(choice) {
     z: rows.map((row) => row.map(z.at)),
     text: rows.map((row, at) => row.map((value, column) => pointText(choice, xs[column], ys[at], value))),
     hoverinfo: "text",
-    contours: { z: { show: true, usecolormap: true, project: { z: true } } },
+    contours: {
+      z: {
+        show: true,
+        color: "#e9ecf1",
+        width: 1,
+        start: lowest,
+        end: highest,
+        size: (highest - lowest) / 14,
+      },
+    },
     lighting: { ambient: 0.9, diffuse: 0.3, specular: 0.05 },
   };
   const filled = points.length / xs.length / ys.length;

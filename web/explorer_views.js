@@ -1,7 +1,7 @@
 // The data of an ensemble, and which pictures of a region suit it.
-/* global gridOf, heatMapView, linePanels, metricAxis, repeatsView, scalingLines, scalingView, slices,
+/* global hasSurface, heatMapView, linePanels, repeatsView, scalingLines, scalingView, slices,
   surfaceView, variantsView */
-/* exported REGION_VIEWS, axisName, pointsOf, shortNumber */
+/* exported REGION_VIEWS, axisName, logTicks, pointsOf, rangeOf, shortNumber */
 
 /** @typedef {{name: string, values: number[]}} StudyAxis */
 /**
@@ -45,10 +45,36 @@ function axisName(axis) {
   return axis ? axis.name : "";
 }
 
+const WITH_COMMAS = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
 /** @param {number} value */
 function shortNumber(value) {
   if (Math.abs(value) < 1e4) return String(Number(value.toPrecision(4)));
-  return value.toLocaleString("en", { maximumFractionDigits: 0 });
+  return WITH_COMMAS.format(value);
+}
+
+/** @param {number[]} values */
+function rangeOf(values) {
+  return [
+    values.reduce((a, b) => Math.min(a, b), Infinity),
+    values.reduce((a, b) => Math.max(a, b), -Infinity),
+  ];
+}
+
+/**
+ * Null where a logarithmic axis is impossible, or would look like a linear one.
+ * @param {number[]} values
+ * @param {string} suffix
+ */
+function logTicks(values, suffix) {
+  const [low, high] = rangeOf(values);
+  if (!(low > 0 && high >= 3 * low && high < Infinity)) return null;
+  const tickvals = [];
+  for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); power++) {
+    for (const digit of high > 300 * low ? [1] : [1, 2, 5]) tickvals.push(Number(`${digit}e${power}`));
+  }
+  const label = (/** @type {number} */ tick) => (tick >= 1e6 ? `${tick / 1e6}M` : shortNumber(tick)) + suffix;
+  return { tickvals, ticktext: tickvals.map(label) };
 }
 
 /**
@@ -81,12 +107,7 @@ function pointsOf(study, curve, key = "values") {
 const REGION_VIEWS = [
   {
     name: "Surface",
-    suits: ({ study, curve }) =>
-      study.y &&
-      [gridOf(study, curve)].every(
-        ({ xs, ys, points }) =>
-          xs.length > 1 && ys.length > 1 && points.length > Math.max(xs.length, ys.length),
-      ),
+    suits: ({ study, curve }) => hasSurface(study, curve),
     draw: surfaceView,
   },
   { name: "Heat map", suits: ({ study }) => study.y, draw: heatMapView },
@@ -95,7 +116,8 @@ const REGION_VIEWS = [
     suits: (/** @type {Choice} */ choice) => choice.study.scales && scalingLines(choice, isStrong).length > 0,
     draw: (/** @type {Choice} */ choice) => scalingView(choice, isStrong),
     note: (/** @type {Choice} */ { study }) =>
-      "Each line is relative to its first point. " +
+      "Each line is relative to its first point. Efficiency passes 100% where smaller parts fit a cache, " +
+      "or where the work grows faster than the size. " +
       (study.y
         ? ""
         : `This holds only if every run had the same ${isStrong ? "total work" : "work per rank"}.`),
@@ -105,7 +127,7 @@ const REGION_VIEWS = [
     suits: ({ study }) => study.x,
     draw: (choice) =>
       linePanels(
-        [{ title: choice.study.metric, lines: slices(choice, "values"), axis: metricAxis(choice) }],
+        [{ title: choice.study.metric, lines: slices(choice, "values"), suffix: choice.study.suffix }],
         choice.study.y ? "y" : "x",
         choice,
       ),
@@ -116,8 +138,8 @@ const REGION_VIEWS = [
     draw: (choice) =>
       linePanels(
         [
-          { title: "GB/s", lines: slices(choice, "bytes"), axis: { rangemode: "tozero" } },
-          { title: "GFLOP/s", lines: slices(choice, "flops"), axis: { rangemode: "tozero" } },
+          { title: "GB/s", lines: slices(choice, "bytes"), suffix: "", isLinear: true },
+          { title: "GFLOP/s", lines: slices(choice, "flops"), suffix: "", isLinear: true },
         ].filter((panel) => panel.lines.length > 0),
         choice.study.y ? "y" : "x",
         choice,

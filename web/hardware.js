@@ -117,17 +117,15 @@ WIDGETS.topDown = (place, /** @type {{name: string, bars: TopDownBar[]}[]} */ va
         y,
         showarrow: false,
       })),
-      shapes: starts
-        .slice(1)
-        .map((at) => ({
-          type: "line",
-          xref: "paper",
-          x0: 0,
-          x1: 1.12,
-          y0: at - 0.5,
-          y1: at - 0.5,
-          line: { color: INK, width: 1 },
-        })),
+      shapes: starts.slice(1).map((at) => ({
+        type: "line",
+        xref: "paper",
+        x0: 0,
+        x1: 1.12,
+        y0: at - 0.5,
+        y1: at - 0.5,
+        line: { color: INK, width: 1 },
+      })),
     };
     plot(chart, { data, layout });
   };

@@ -34,8 +34,7 @@ std::string suggest_names(std::string_view unknown, const std::vector<std::strin
   for (const std::string& name : names) {
     const std::string known = lower_case(name);
     const std::size_t distance = edit_distance(wanted, known);
-    if (distance <= (wanted.size() + 3) / 4 + (wanted.size() > 3 ? 1 : 0) ||
-        (wanted.size() > 2 && known.find(wanted) != std::string::npos))
+    if (distance <= (wanted.size() + 4) / 4 || (wanted.size() > 2 && known.find(wanted) != std::string::npos))
       near.emplace_back(distance, name);
   }
   std::sort(near.begin(), near.end());

@@ -52,7 +52,8 @@ std::string format_number(double number, Unit unit) {
   if (unit == Unit::kIndex) return fmt::format("{:.0f}", number);
   if (unit == Unit::kShare)
     return number > 0 && number < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", 100 * number);
-  if (unit == Unit::kDecimal && std::abs(number) < 99.95) return fmt::format("{:#.3g}", number);
+  if (unit == Unit::kDecimal && std::abs(number) < 99.95 && number != std::trunc(number))
+    return fmt::format("{:#.3g}", number);
   const Scale scale = scale_for(number, unit);
   const double scaled = number / scale.divisor;
   const bool whole = scaled == 0 || scaled >= 99.95 || scale.suffix.empty() || scale.suffix == " B" ||

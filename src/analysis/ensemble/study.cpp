@@ -1,6 +1,10 @@
 #include "analysis/ensemble/study.hpp"
 
+#include <fmt/ranges.h>
+
+#include <iterator>
 #include <numeric>
+#include <sstream>
 
 #include "model/error.hpp"
 #include "model/names.hpp"
@@ -18,6 +22,29 @@ bool counts_processors(const Parameter& parameter) {
     if (matches_pattern(name, pattern)) return parameter.number(0) > 0;
   }
   return false;
+}
+
+// A name for each value. Words that all share, as compiler flags do, are left out.
+std::vector<std::string> short_names(const Parameter& parameter) {
+  std::vector<std::vector<std::string>> words;
+  std::map<std::string, std::size_t> uses;
+  for (std::uint32_t level = 0; level < parameter.values.size(); ++level) {
+    std::istringstream text(parameter.text(level));
+    words.emplace_back(std::istream_iterator<std::string>(text), std::istream_iterator<std::string>());
+    for (const std::string& word : std::set(words.back().begin(), words.back().end())) ++uses[word];
+  }
+  std::vector<std::string> names;
+  for (std::vector<std::string>& own : words) {
+    std::erase_if(own, [&](const std::string& word) { return uses[word] == words.size(); });
+    names.push_back(fmt::to_string(fmt::join(own, " ")));
+  }
+  const std::set distinct(names.begin(), names.end());
+  const bool is_numeric = parameter.is_numeric();
+  for (std::uint32_t level = 0; level < names.size(); ++level) {
+    if (distinct.size() < names.size() || distinct.contains("")) names[level] = parameter.text(level);
+    if (is_numeric) names[level] = parameter.name + " " + names[level];
+  }
+  return names;
 }
 
 }  // namespace
@@ -89,11 +116,12 @@ void Study::choose_axes(std::size_t named) {
 }
 
 std::vector<std::uint32_t> Study::arrange_runs() {
-  std::vector<const Parameter*> others;
+  std::vector<std::pair<const Parameter*, std::vector<std::string>>> others;
   Partition by_variant(runs.size());
   for (const Parameter& parameter : parameters) {
     if (&parameter == x || &parameter == y || parameter.values.size() < 2) continue;
-    by_variant = by_variant.refined(*others.emplace_back(&parameter));
+    by_variant = by_variant.refined(parameter);
+    others.emplace_back(&parameter, short_names(parameter));
     variant_title += (variant_title.empty() ? "" : " · ") + parameter.name;
   }
   Partition by_point(runs.size());
@@ -116,9 +144,7 @@ std::vector<std::uint32_t> Study::arrange_runs() {
     configuration.runs.push_back(run);
     std::string& name = variants[configuration.variant];
     if (!name.empty()) continue;
-    for (const Parameter* other : others)
-      name += (name.empty() ? "" : " · ") + (other->is_numeric() ? other->name + " " : "") +
-              other->text(other->of_run[run]);
+    for (const auto& [other, names] : others) name += (name.empty() ? "" : " · ") + names[other->of_run[run]];
   }
   return std::move(all.of_run);
 }

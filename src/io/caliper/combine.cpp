@@ -87,6 +87,10 @@ Combiner::Combiner(const std::vector<Attribute>& attributes, Grain grain, Region
     inclusive_ = find_time(true);
     exclusive_ = find_time(false);
     either_ = find_time(std::nullopt);
+    // A plain title beside an exclusive one is inclusive. Alone, "time" is the exclusive time of Caliper's
+    // recipes.
+    if (either_ && exclusive_ && !inclusive_) inclusive_ = either_;
+    if (either_ && !exclusive_ && attributes[either_->column].name == "time") exclusive_ = either_;
     for (const char* name : {kInclusiveSeconds, kExclusiveSeconds}) {
       metrics.push_back({name, name, "s", Role::kTime});
       rules_.push_back({Rule::kSum, Rule::kMean, Role::kTime, {}});
