@@ -136,7 +136,9 @@ IndexAnalysis describe_rows(IndexModel fitted, std::size_t group_count) {
   }
   std::stable_sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.size() > b.size(); });
   for (const Indices& group : groups)
-    analysis.groups.push_back(set_against(model, group, means_over(model, without(rest, group))));
+    analysis.groups.push_back(groups.size() > 1
+                                  ? set_against(model, group, means_over(model, without(rest, group)))
+                                  : RowSet{group, {}});
   return analysis;
 }
 

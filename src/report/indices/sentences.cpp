@@ -10,6 +10,7 @@
 namespace perfloom {
 namespace {
 
+constexpr std::size_t kFewRows = 10;
 constexpr double kCloseDistance = 0.5;
 constexpr double kLooseDistance = 1;
 constexpr std::size_t kMostSentences = 3;  // on one subject
@@ -81,11 +82,13 @@ void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answe
       fmt::format("The {}{}s", analysis.outliers.empty() ? "" : "other ", model.table.noun);
   const std::vector<RowSet>& groups = analysis.groups;
   if (groups.size() == 1) {
+    if (model.table.names.size() < kFewRows) return;  // too few to tell
     answer.push_back(fmt::format("{} form no distinct groups{}.", rows,
                                  analysis.outliers.empty() ? ", and none stands out" : ""));
     return;
   }
   std::vector<std::string> sizes;
+  sizes.reserve(groups.size());
   for (const RowSet& group : groups)
     sizes.push_back(format_number(static_cast<double>(group.rows.size()), Unit::kCount));
   answer.push_back(
@@ -138,7 +141,7 @@ std::vector<std::string> index_answer(const IndexAnalysis& analysis) {
 
 std::vector<std::string> index_warnings(const IndexAnalysis& analysis) {
   constexpr double kLeastStability = 0.6;
-  constexpr std::size_t kFewRows = 10;
+  
   const IndexModel& model = analysis.model;
   std::vector<std::string> warnings = model.table.warnings;
   if (analysis.applications) {
