@@ -123,6 +123,7 @@ function fittingLabel({ name, note, polygon }, centre, widthOf) {
 }
 
 /**
+ * Returns whether there was room.
  * @param {Element} svg
  * @param {TreemapCell} cell
  * @param {TextWidth} widthOf
@@ -130,7 +131,7 @@ function fittingLabel({ name, note, polygon }, centre, widthOf) {
 function drawCellLabel(svg, cell, widthOf) {
   const [x, y] = centroidOf(cell.polygon);
   const label = fittingLabel(cell, [x, y], widthOf);
-  if (!label) return;
+  if (!label) return false;
   const { lines, size, hasNote } = label;
   const text = svgElement(svg, "g", { "font-size": size, "text-anchor": "middle", "pointer-events": "none" });
   lines.forEach((line, at) => {
@@ -138,6 +139,7 @@ function drawCellLabel(svg, cell, widthOf) {
     const opacity = hasNote && at === lines.length - 1 ? 0.65 : 1;
     svgElement(text, "text", { x, y: baseline, opacity }, line);
   });
+  return true;
 }
 
 /**
@@ -184,7 +186,10 @@ WIDGETS.treemap = (place, treemap) => {
   });
   const border = { fill: "none", stroke: "#fff", "stroke-width": treemap.groups.length > 30 ? 2 : 5 };
   for (const group of treemap.groups) svgElement(svg, "path", { d: `M${pointsOf(group)}Z`, ...border });
-  for (const group of treemap.groups) group.leaves.forEach((leaf) => drawCellLabel(svg, leaf, widthOf));
+  for (const group of treemap.groups) {
+    const labelled = group.leaves.filter((leaf) => drawCellLabel(svg, leaf, widthOf));
+    if (labelled.length === 0) drawCellLabel(svg, group, widthOf);
+  }
   const bottom = drawTreemapLegend(svg, treemap, widthOf);
   paper.setAttribute("height", String(bottom));
   svg.setAttribute("viewBox", `0 0 ${treemap.width} ${bottom}`);

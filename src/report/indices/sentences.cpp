@@ -141,7 +141,7 @@ std::vector<std::string> index_answer(const IndexAnalysis& analysis) {
 
 std::vector<std::string> index_warnings(const IndexAnalysis& analysis) {
   constexpr double kLeastStability = 0.6;
-  
+
   const IndexModel& model = analysis.model;
   std::vector<std::string> warnings = model.table.warnings;
   if (analysis.applications) {
@@ -167,14 +167,21 @@ std::vector<std::string> index_warnings(const IndexAnalysis& analysis) {
 }
 
 std::string formula_of(const IndexModel& model, std::size_t index) {
+  constexpr std::size_t kMostTerms = 30;
+  constexpr double kRounding = 1e-12;
   const Index& own = model.indices[index];
   double largest = 1;
   for (const auto& [term, coefficient] : own.coefficients)
     largest = std::max(largest, std::abs(coefficient * model.terms[term].mean));
   // Terms far larger than the index cancel.
   const int digits = std::min(4 + static_cast<int>(std::log10(largest)), 17);
-  std::string formula = fmt::format("{} = {:.{}g}", index_name(index), own.constant, digits);
-  for (const auto& [term, coefficient] : own.coefficients) {
+  std::string formula = fmt::format("{} = {:.{}g}", index_name(index),
+                                    std::abs(own.constant) < kRounding ? 0 : own.constant, digits);
+  for (std::size_t at = 0; at < own.coefficients.size(); ++at) {
+    if (at == kMostTerms)
+      return fmt::format("{} + … (the JSON has all {} terms)", formula, own.coefficients.size());
+    const auto [term, coefficient] = own.coefficients[at];
+    if (std::abs(own.component.weights[term]) < kRounding) continue;
     const Term& factor = model.terms[term];
     formula += fmt::format(" {} {:.{}g} × {}", coefficient < 0 ? '-' : '+', std::abs(coefficient), digits,
                            factor.level ? "[" + factor.name + "]" : factor.name);
