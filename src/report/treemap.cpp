@@ -63,7 +63,7 @@ Widget treemap_widget(std::vector<TreemapGroup> groups, const std::string& name)
 
 Data polygon_data(const Polygon& polygon) {
   Data::List corners;
-  for (const Point corner : polygon) corners.emplace_back(Data::Numbers{corner.x, corner.y});
+  for (const PlanePoint corner : polygon) corners.emplace_back(Data::Numbers{corner.x, corner.y});
   return corners;
 }
 

@@ -22,10 +22,10 @@ std::vector<TreemapGroup> random_treemap(unsigned seed, double decades) {
 }
 
 // How far the point lies inside the nearest edge.
-double depth(Point point, const Polygon& polygon) {
+double depth(PlanePoint point, const Polygon& polygon) {
   double least = INFINITY;
   for (std::size_t at = 0; at < polygon.size(); ++at) {
-    const Point edge = polygon[(at + 1) % polygon.size()] - polygon[at];
+    const PlanePoint edge = polygon[(at + 1) % polygon.size()] - polygon[at];
     const double length = std::hypot(edge.x, edge.y);
     if (length > 1e-6) least = std::min(least, cross(edge, point - polygon[at]) / length);
   }
@@ -34,9 +34,11 @@ double depth(Point point, const Polygon& polygon) {
 
 bool lies_beyond_an_edge(const Polygon& other, const Polygon& polygon) {
   for (std::size_t at = 0; at < polygon.size(); ++at) {
-    const Point edge = polygon[(at + 1) % polygon.size()] - polygon[at];
+    const PlanePoint edge = polygon[(at + 1) % polygon.size()] - polygon[at];
     const double length = std::hypot(edge.x, edge.y);
-    const auto is_beyond = [&](Point corner) { return cross(edge, corner - polygon[at]) / length < 1e-5; };
+    const auto is_beyond = [&](PlanePoint corner) {
+      return cross(edge, corner - polygon[at]) / length < 1e-5;
+    };
     if (length > 1e-6 && std::all_of(other.begin(), other.end(), is_beyond)) return true;
   }
   return false;
@@ -48,7 +50,7 @@ void expect_tiling(const std::vector<Item>& items, const Polygon& parent) {
   double area = 0;
   for (const Item& item : items) {
     area += area_of(item.polygon);
-    for (const Point corner : item.polygon) {
+    for (const PlanePoint corner : item.polygon) {
       ASSERT_GT(depth(corner, item.polygon), -1e-5) << "not convex";
       ASSERT_GT(depth(corner, parent), -1e-5) << "outside its parent";
     }

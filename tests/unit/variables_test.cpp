@@ -10,10 +10,10 @@ namespace perfloom {
 namespace {
 
 // Columns of length √n, loosely tied to three factors.
-Matrix random_columns(unsigned seed, std::size_t rows, std::size_t columns) {
+ColumnMatrix random_columns(unsigned seed, std::size_t rows, std::size_t columns) {
   std::mt19937 random(seed);
   std::normal_distribution normal;
-  Matrix z(rows, columns);
+  ColumnMatrix z(rows, columns);
   for (std::size_t column = 0; column < columns; ++column) {
     const double pull = column < 3 ? 0 : normal(random);
     double squares = 0;
@@ -24,15 +24,15 @@ Matrix random_columns(unsigned seed, std::size_t rows, std::size_t columns) {
   return z;
 }
 
-Associations associations_of(const Matrix& z) {
+Associations associations_of(const ColumnMatrix& z) {
   Associations associations{gram_matrix(z), {}};
   for (std::size_t column = 0; column < z.columns(); ++column) associations.columns.push_back({column});
   return associations;
 }
 
 // By a full decomposition.
-double homogeneity(const Matrix& z, const Indices& columns) {
-  Matrix part(z.rows(), columns.size());
+double homogeneity(const ColumnMatrix& z, const Indices& columns) {
+  ColumnMatrix part(z.rows(), columns.size());
   for (std::size_t at = 0; at < columns.size(); ++at)
     std::ranges::copy(z.column(columns[at]), part.column(at).begin());
   return gram_eigenvalues(part, gram_matrix(part)).front();
@@ -40,7 +40,7 @@ double homogeneity(const Matrix& z, const Indices& columns) {
 
 TEST(Variables, EachMergeIsTheLowestOfAllPairs) {
   for (unsigned seed = 0; seed < 10; ++seed) {
-    const Matrix z = random_columns(seed, 5 + 4 * seed, 16);
+    const ColumnMatrix z = random_columns(seed, 5 + 4 * seed, 16);
     const std::vector<Merge> merges = cluster_variables(associations_of(z));
     for (std::size_t step = 0; step < merges.size(); ++step) {
       const std::vector<Indices> clusters = members_of(cut_tree(merges, z.columns() - step));
@@ -59,7 +59,7 @@ TEST(Variables, EachMergeIsTheLowestOfAllPairs) {
 }
 
 TEST(Variables, ComponentsMatchAFullDecomposition) {
-  const Matrix z = random_columns(1, 40, 120);
+  const ColumnMatrix z = random_columns(1, 40, 120);
   const Associations associations = associations_of(z);
   const std::vector<double> eigenvalues = gram_eigenvalues(z, associations.gram);
   const std::vector<Component> components = principal_components(associations, 5);
@@ -72,7 +72,7 @@ TEST(Variables, ComponentsMatchAFullDecomposition) {
 }
 
 TEST(Variables, EqualEigenvaluesGiveDifferentComponents) {
-  Matrix z(4, 4);
+  ColumnMatrix z(4, 4);
   for (std::size_t at = 0; at < 4; ++at) z(at, at) = 2;
   const std::vector<Component> components = principal_components(associations_of(z), 5);
   ASSERT_EQ(components.size(), 4);
@@ -82,7 +82,7 @@ TEST(Variables, EqualEigenvaluesGiveDifferentComponents) {
 
 TEST(Variables, KMeansLeavesEachWithItsNearestComponent) {
   const Associations associations = associations_of(random_columns(2, 50, 30));
-  Partition start(30);
+  Membership start(30);
   for (std::size_t variable = 0; variable < start.size(); ++variable) start[variable] = variable / 10;
   const Indices refined = refine_by_k_means(associations, start);
   EXPECT_NE(refined, start);
@@ -102,10 +102,10 @@ TEST(Variables, AdjustedRandIndex) {
 }
 
 // Point `p` lies around the corner `p % corners` of a cube.
-Matrix clouds(unsigned seed, std::size_t axes, std::size_t count, std::size_t corners) {
+ColumnMatrix clouds(unsigned seed, std::size_t axes, std::size_t count, std::size_t corners) {
   std::mt19937 random(seed);
   std::normal_distribution normal;
-  Matrix points(axes, count);
+  ColumnMatrix points(axes, count);
   for (std::size_t point = 0; point < count; ++point) {
     for (std::size_t axis = 0; axis < axes; ++axis)
       points(axis, point) = normal(random) + (axis < 3 && (point % corners >> axis & 1) != 0 ? 9 : 0);
@@ -117,8 +117,8 @@ TEST(Points, GroupsAreFoundWhereThereAreAny) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     const std::size_t axes = 1 + seed % 6;
     const std::size_t corners = std::min<std::size_t>(1 + seed % 5, std::size_t{1} << axes);
-    const Partition found = group_points(clouds(seed, axes, 60 + 5 * seed, corners), 0);
-    Partition planted;
+    const Membership found = group_points(clouds(seed, axes, 60 + 5 * seed, corners), 0);
+    Membership planted;
     for (std::size_t point = 0; point < found.size(); ++point) planted.push_back(point % corners);
     EXPECT_EQ(renumbered(found), planted) << "seed " << seed;
   }
@@ -126,7 +126,7 @@ TEST(Points, GroupsAreFoundWhereThereAreAny) {
 
 TEST(Points, OnlyPlantedValuesAreFar) {
   for (unsigned seed = 0; seed < 50; ++seed) {
-    Matrix values = clouds(seed, 30 + 40 * seed, 1, 1);
+    ColumnMatrix values = clouds(seed, 30 + 40 * seed, 1, 1);
     EXPECT_TRUE(far_values(values.column(0), 10 * values.rows()).empty()) << "seed " << seed;
     values(3, 0) = values(20, 0) = -14;
     values(5, 0) = NAN;

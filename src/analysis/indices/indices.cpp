@@ -69,7 +69,7 @@ void set_flawed_aside(IndexModel& model, const MetricTable* applications) {
     table.warnings.push_back(fmt::format("Missing values take the mean, or no category: {}.", listed(gaps)));
 }
 
-Term numeric_term(const Variable& variable, std::size_t index) {
+IndexTerm numeric_term(const Variable& variable, std::size_t index) {
   // Squares of doubles may not fit a double.
   long double sum = 0;
   long double squares = 0;
@@ -84,7 +84,7 @@ Term numeric_term(const Variable& variable, std::size_t index) {
 
 void define_terms(IndexModel& model) {
   const std::vector<Variable>& variables = model.table.variables;
-  std::vector<std::vector<Term>> terms(variables.size());
+  std::vector<std::vector<IndexTerm>> terms(variables.size());
   parallel_for(variables.size(), [&](std::size_t index) {
     const Variable& variable = variables[index];
     if (variable.is_numeric()) terms[index] = {numeric_term(variable, index)};
@@ -97,9 +97,9 @@ void define_terms(IndexModel& model) {
             {variable.name + "=" + variable.levels[level], index, level, frequency, std::sqrt(frequency)});
     }
   });
-  for (const std::vector<Term>& own : terms) {
+  for (const std::vector<IndexTerm>& own : terms) {
     Indices& columns = model.standard.associations.columns.emplace_back();
-    for (const Term& term : own) {
+    for (const IndexTerm& term : own) {
       columns.push_back(model.terms.size());
       model.terms.push_back(term);
       model.standard.frequencies.push_back(term.level ? term.mean : 0);
@@ -193,7 +193,7 @@ void check_size(const IndexModel& model, const IndexSettings& settings) {
 
 }  // namespace
 
-double Term::raw(const MetricTable& table, std::size_t row) const {
+double IndexTerm::raw(const MetricTable& table, std::size_t row) const {
   const double value = table.variables[variable].values[row];
   if (!level || std::isnan(value)) return value;
   return value == static_cast<double>(*level) ? 1 : 0;
@@ -226,10 +226,10 @@ IndexModel fit_indices(MetricTable table, const IndexSettings& settings, const M
   return model;
 }
 
-Matrix standardise(const IndexModel& model, const MetricTable& other) {
-  Matrix z(other.names.size(), model.terms.size());
+ColumnMatrix standardise(const IndexModel& model, const MetricTable& other) {
+  ColumnMatrix z(other.names.size(), model.terms.size());
   parallel_for(model.terms.size(), [&](std::size_t column) {
-    const Term& term = model.terms[column];
+    const IndexTerm& term = model.terms[column];
     const Variable& own = model.table.variables[term.variable];
     const Variable* variable = &other == &model.table ? &own : find_variable(other, own.name);
     if (variable == nullptr) throw Error("{}: it lacks the metric {}", other.source, own.name);
@@ -245,7 +245,7 @@ Matrix standardise(const IndexModel& model, const MetricTable& other) {
   return z;
 }
 
-std::vector<double> scores_on(const Component& component, const Matrix& standardised) {
+std::vector<double> scores_on(const Component& component, const ColumnMatrix& standardised) {
   std::vector<double> scores(standardised.rows());
   for (std::size_t column = 0; column < standardised.columns(); ++column) {
     const double weight = component.weights[column];
@@ -255,8 +255,8 @@ std::vector<double> scores_on(const Component& component, const Matrix& standard
   return scores;
 }
 
-Matrix index_space(const IndexModel& model, const Matrix& standardised) {
-  Matrix points(model.indices.size(), standardised.rows());
+ColumnMatrix index_space(const IndexModel& model, const ColumnMatrix& standardised) {
+  ColumnMatrix points(model.indices.size(), standardised.rows());
   for (std::size_t index = 0; index < points.rows(); ++index) {
     const Component& component = model.indices[index].component;
     const std::vector<double> scores = scores_on(component, standardised);

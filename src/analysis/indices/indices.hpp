@@ -18,7 +18,7 @@ struct IndexSettings {
 };
 
 // A numeric metric, or whether a row has one level of a qualitative one.
-struct Term {
+struct IndexTerm {
   std::string name;
   std::size_t variable;
   std::optional<std::size_t> level;
@@ -45,14 +45,14 @@ struct SetAside {
 struct IndexModel {
   MetricTable table;  // without what was set aside
   std::vector<SetAside> set_aside;
-  std::vector<Term> terms;  // the columns of `standard`
+  std::vector<IndexTerm> terms;  // the columns of `standard`
   StandardTable standard;
 
   std::vector<Merge> merges;
   std::vector<Stability> stability;
   bool chose_clusters = false;
   std::optional<std::size_t> moved_by_k_means;
-  Partition partition;
+  Membership partition;
   std::vector<Index> indices;
   double gain_in_cohesion = 0;  // in percent
 
@@ -70,12 +70,12 @@ IndexModel fit_indices(MetricTable table, const IndexSettings& settings,
                        const MetricTable* applications = nullptr);
 
 // Other rows in the model's terms, scaled as its own were. What is missing takes the model's mean.
-Matrix standardise(const IndexModel& model, const MetricTable& other);
+ColumnMatrix standardise(const IndexModel& model, const MetricTable& other);
 
-std::vector<double> scores_on(const Component& component, const Matrix& standardised);
+std::vector<double> scores_on(const Component& component, const ColumnMatrix& standardised);
 
 // A column for each row. Each index is in its standard deviations, so that all count alike.
-Matrix index_space(const IndexModel& model, const Matrix& standardised);
+ColumnMatrix index_space(const IndexModel& model, const ColumnMatrix& standardised);
 
 // "I1" for the first.
 std::string index_name(std::size_t index);

@@ -102,7 +102,7 @@ std::vector<Tally> tally_regions(const MpiProfile& mpi) {
 
 // Messages and memory are known only for whole ranks. `even` is the mean time outside MPI of the row's run or
 // region.
-void set_row(Rates& rates, std::size_t row, const MpiProfile& mpi, const Tally& tally, double even,
+void set_row(RateColumns& rates, std::size_t row, const MpiProfile& mpi, const Tally& tally, double even,
              bool is_of_ranks) {
   const auto set = [&](const std::string& name, double value) { rates.column(name)[row] = value; };
   const auto rate = [&](double count) { return quotient(count, tally.seconds); };
@@ -142,13 +142,13 @@ void for_each_run(const Ensemble& ensemble, const Table& view, const std::vector
 
 }  // namespace
 
-std::vector<double>& Rates::column(std::string_view name) {
+std::vector<double>& RateColumns::column(std::string_view name) {
   const Dictionary::Id id = names_.intern(name);
   return id < columns_.size() ? columns_[id] : columns_.emplace_back(rows.size(), NAN);
 }
 
-Rates mpi_rates_by_rank(const Ensemble& ensemble, const Table& ranks) {
-  Rates rates;
+RateColumns mpi_rates_by_rank(const Ensemble& ensemble, const Table& ranks) {
+  RateColumns rates;
   rates.rows = ranks.rows();
   for_each_run(ensemble, ranks, rates.rows, [&](const MpiProfile& mpi, std::size_t first, std::size_t end) {
     const std::vector<Tally> tallies = tally_ranks(mpi, true);
@@ -160,8 +160,8 @@ Rates mpi_rates_by_rank(const Ensemble& ensemble, const Table& ranks) {
   return rates;
 }
 
-Rates mpi_rates_by_run(const Ensemble& ensemble, const Table& regions) {
-  Rates rates;
+RateColumns mpi_rates_by_run(const Ensemble& ensemble, const Table& regions) {
+  RateColumns rates;
   std::unique_copy(regions.rows().begin(), regions.rows().end(), std::back_inserter(rates.rows),
                    [](auto a, auto b) { return a.run == b.run; });
   for_each_run(ensemble, regions, rates.rows,
@@ -172,8 +172,8 @@ Rates mpi_rates_by_run(const Ensemble& ensemble, const Table& regions) {
   return rates;
 }
 
-Rates mpi_rates_by_region(const Ensemble& ensemble, const Table& regions) {
-  Rates rates;
+RateColumns mpi_rates_by_region(const Ensemble& ensemble, const Table& regions) {
+  RateColumns rates;
   rates.rows = regions.rows();
   for_each_run(ensemble, regions, rates.rows, [&](const MpiProfile& mpi, std::size_t first, std::size_t end) {
     const std::vector<Tally> tallies = tally_regions(mpi);

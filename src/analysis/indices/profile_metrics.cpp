@@ -54,7 +54,7 @@ std::vector<Table::Field> labels_of(const Table& view, const ProfileChoice& prof
 }
 
 // The view's labels and metadata stay at hand, hidden.
-Table table_of(Rates& rates, const Table& view, const std::vector<Table::Field>& labels,
+Table table_of(RateColumns& rates, const Table& view, const std::vector<Table::Field>& labels,
                const ProfileChoice& profile) {
   std::vector<Table::Field> fields;
   for (Dictionary::Id id = 0; id < rates.names().size(); ++id) {
@@ -103,7 +103,7 @@ MetricTable profile_metrics(const Ensemble& ensemble, Table regions, const Profi
       throw Error("{}: it does not tell its ranks apart. Use --view regions or runs.", source);
   }
 
-  Rates rates;
+  RateColumns rates;
   if (profile.rows == "regions") {
     rates = is_mpi && !profile.per_rank ? mpi_rates_by_region(ensemble, view)
                                         : region_rates(*ensemble.regions, view);

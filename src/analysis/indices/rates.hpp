@@ -6,7 +6,7 @@
 
 namespace perfloom {
 
-class Rates {
+class RateColumns {
  public:
   std::vector<Table::Row> rows;  // of the view that they come from; the first, where several are combined
 
@@ -22,14 +22,14 @@ class Rates {
 };
 
 // Of MPI profiles alone, with a row for each of the ranks view, or each run or row of the regions view.
-Rates mpi_rates_by_rank(const Ensemble& ensemble, const Table& ranks);
-Rates mpi_rates_by_run(const Ensemble& ensemble, const Table& regions);
-Rates mpi_rates_by_region(const Ensemble& ensemble, const Table& regions);
+RateColumns mpi_rates_by_rank(const Ensemble& ensemble, const Table& ranks);
+RateColumns mpi_rates_by_run(const Ensemble& ensemble, const Table& regions);
+RateColumns mpi_rates_by_region(const Ensemble& ensemble, const Table& regions);
 
 // Of any profiles, from the regions view.
-Rates region_rates(const RegionEnsemble& ensemble, const Table& regions);
+RateColumns region_rates(const RegionEnsemble& ensemble, const Table& regions);
 // With a row for each run, or each rank if the view has them, and a column for each region's share of the
 // time.
-Rates folded_region_rates(const RegionEnsemble& ensemble, const Table& regions);
+RateColumns folded_region_rates(const RegionEnsemble& ensemble, const Table& regions);
 
 }  // namespace perfloom

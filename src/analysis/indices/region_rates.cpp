@@ -55,8 +55,8 @@ class RegionRates {
         repetitions_(ensemble.column("Reps")) {}
 
   // Each set of rows gives one, in which they count by their time.
-  [[nodiscard]] Rates over(const std::vector<std::span<const Table::Row>>& sets) const {
-    Rates rates;
+  [[nodiscard]] RateColumns over(const std::vector<std::span<const Table::Row>>& sets) const {
+    RateColumns rates;
     for (const auto& set : sets) rates.rows.push_back(set.front());
     std::map<std::vector<double>*, std::vector<Derived>> sources;  // runs of two kinds may fill one column
     for (const MetricId id : ensemble_.used_metrics()) {
@@ -138,11 +138,11 @@ double or_zero(double value) { return std::isnan(value) ? 0 : value; }
 
 }  // namespace
 
-Rates region_rates(const RegionEnsemble& ensemble, const Table& regions) {
+RateColumns region_rates(const RegionEnsemble& ensemble, const Table& regions) {
   const RegionRates source(ensemble);
   std::vector<std::span<const Table::Row>> sets;
   for (const Table::Row& row : regions.rows()) sets.emplace_back(&row, 1);
-  Rates rates = source.over(sets);
+  RateColumns rates = source.over(sets);
   std::map<std::pair<std::uint32_t, Rank>, double> totals;
   const auto total_of = [&](Table::Row row) -> double& {
     return totals[{row.run, ensemble.runs[row.run].data.rows[row.index].rank}];
@@ -154,7 +154,7 @@ Rates region_rates(const RegionEnsemble& ensemble, const Table& regions) {
   return rates;
 }
 
-Rates folded_region_rates(const RegionEnsemble& ensemble, const Table& regions) {
+RateColumns folded_region_rates(const RegionEnsemble& ensemble, const Table& regions) {
   const RegionRates source(ensemble);
   std::map<std::pair<std::uint32_t, Rank>, std::vector<Table::Row>> groups;
   for (const Table::Row row : regions.rows())
@@ -162,7 +162,7 @@ Rates folded_region_rates(const RegionEnsemble& ensemble, const Table& regions) 
   std::vector<std::span<const Table::Row>> sets;
   sets.reserve(groups.size());
   for (const auto& group : groups) sets.emplace_back(group.second);
-  Rates rates = source.over(sets);
+  RateColumns rates = source.over(sets);
   std::vector<std::vector<double>*> shares(ensemble.tree.size());
   for (std::size_t at = 0; at < sets.size(); ++at) {
     double total = 0;

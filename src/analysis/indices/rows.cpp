@@ -16,7 +16,7 @@ Indices without(const Indices& all, const Indices& some) {
   return rest;
 }
 
-double mean_over(const IndexModel& model, const Term& term, const Indices& rows) {
+double mean_over(const IndexModel& model, const IndexTerm& term, const Indices& rows) {
   double sum = 0;
   double count = 0;
   for (const std::size_t row : rows) {
@@ -39,7 +39,7 @@ RowSet set_against(const IndexModel& model, Indices rows, const std::vector<doub
   const std::vector<double> own = means_over(model, rows);
   std::vector<std::pair<double, std::size_t>> sizes;
   for (std::size_t at = 0; at < own.size(); ++at) {
-    const Term& term = model.terms[at];
+    const IndexTerm& term = model.terms[at];
     // A category is told by its presence.
     const double size = term.level ? (own[at] - others[at]) / std::sqrt(term.mean * (1 - term.mean))
                                    : std::abs(own[at] - others[at]) / term.scale;
@@ -98,8 +98,8 @@ std::vector<Indices> take_outliers(const IndexAnalysis& analysis, Indices& rows,
   return sets;
 }
 
-std::vector<Indices> groups_among(const Matrix& points, const Indices& rows, std::size_t count) {
-  Matrix chosen(points.rows(), rows.size());
+std::vector<Indices> groups_among(const ColumnMatrix& points, const Indices& rows, std::size_t count) {
+  ColumnMatrix chosen(points.rows(), rows.size());
   for (std::size_t at = 0; at < rows.size(); ++at)
     std::ranges::copy(points.column(rows[at]), chosen.column(at).begin());
   std::vector<Indices> groups = members_of(group_points(chosen, count));
@@ -142,7 +142,7 @@ IndexAnalysis describe_rows(IndexModel fitted, std::size_t group_count) {
   return analysis;
 }
 
-Placement place(std::span<const double> point, const Matrix& baseline) {
+BaselineMatch place(std::span<const double> point, const ColumnMatrix& baseline) {
   std::pair<double, std::size_t> nearest{INFINITY, 0};
   std::pair<double, std::size_t> next = nearest;
   for (std::size_t row = 0; row < baseline.columns(); ++row) {
@@ -150,7 +150,7 @@ Placement place(std::span<const double> point, const Matrix& baseline) {
     if (next < nearest) std::swap(next, nearest);
   }
   const auto axes = static_cast<double>(point.size());
-  Placement placement{
+  BaselineMatch placement{
       nearest.second, std::sqrt(nearest.first / axes), next.second, std::sqrt(next.first / axes), 0, 0};
   for (std::size_t index = 0; index < point.size(); ++index) {
     const double difference = point[index] - baseline(index, nearest.second);
@@ -187,8 +187,8 @@ IndexAnalysis analyse_indices(MetricTable baseline, MetricTable applications, co
   IndexAnalysis analysis =
       describe_rows(fit_indices(std::move(baseline), settings, &applications), settings.groups);
   warn_of_gaps(analysis.model, applications);
-  Matrix points = index_space(analysis.model, standardise(analysis.model, applications));
-  std::vector<Placement> placements(points.columns());
+  ColumnMatrix points = index_space(analysis.model, standardise(analysis.model, applications));
+  std::vector<BaselineMatch> placements(points.columns());
   parallel_for(placements.size(),
                [&](std::size_t row) { placements[row] = place(points.column(row), analysis.points); });
   analysis.applications = {std::move(applications), std::move(points), std::move(placements)};

@@ -17,7 +17,7 @@ struct RowSet {
   bool is_against_own_group = false;    // rather than all other rows
 };
 
-struct Placement {
+struct BaselineMatch {
   std::size_t nearest;  // a row of the baseline
   double distance;      // the root mean square over the indices, in the baseline's standard deviations
   std::size_t next;
@@ -28,13 +28,13 @@ struct Placement {
 
 struct Applications {
   MetricTable table;
-  Matrix points;
-  std::vector<Placement> placements;
+  ColumnMatrix points;
+  std::vector<BaselineMatch> placements;
 };
 
 struct IndexAnalysis {
   IndexModel model;
-  Matrix points;                 // see index_space
+  ColumnMatrix points;           // see index_space
   std::vector<RowSet> groups;    // the largest first
   std::vector<RowSet> outliers;  // in no group; the furthest first, and together if out for one reason
   std::optional<Applications> applications;

@@ -65,8 +65,8 @@ struct Tridiagonal {
 
 }  // namespace
 
-Eigenpair largest_eigenpair(const Matrix& gram, const std::vector<std::size_t>& columns, Accuracy accuracy,
-                            unsigned seed) {
+Eigenpair largest_eigenpair(const ColumnMatrix& gram, const std::vector<std::size_t>& columns,
+                            Accuracy accuracy, unsigned seed) {
   // A value's error is about the square of its vector's.
   const double tolerance = accuracy == Accuracy::kValue ? 1e-8 : 1e-13;
   const std::size_t size = columns.size();

@@ -10,13 +10,13 @@ namespace {
 
 Eigen::Index as_index(std::size_t count) { return static_cast<Eigen::Index>(count); }
 
-Eigen::Map<Eigen::MatrixXd> view_of(Matrix& matrix) {
+Eigen::Map<Eigen::MatrixXd> view_of(ColumnMatrix& matrix) {
   return {matrix.column(0).data(), as_index(matrix.rows()), as_index(matrix.columns())};
 }
 
 // Adds to the lower triangle, a cacheful of rows at a time.
-void add_rows(const Matrix& z, std::span<const double> counts, std::size_t begin, std::size_t end,
-              Matrix& sum) {
+void add_rows(const ColumnMatrix& z, std::span<const double> counts, std::size_t begin, std::size_t end,
+              ColumnMatrix& sum) {
   constexpr std::size_t kBatchRows = 256;
   Eigen::MatrixXd batch;
   std::vector<std::pair<std::size_t, double>> taken;
@@ -37,15 +37,15 @@ void add_rows(const Matrix& z, std::span<const double> counts, std::size_t begin
 
 }  // namespace
 
-Matrix gram_matrix(const Matrix& z, std::span<const double> counts) {
+ColumnMatrix gram_matrix(const ColumnMatrix& z, std::span<const double> counts) {
   // The parts depend on the shape alone, so that any number of threads gives the same sums.
   const std::size_t parts = std::clamp<std::size_t>(z.rows() / (8 * z.columns() + 1000), 1, 32);
-  std::vector<Matrix> sums(parts);
+  std::vector<ColumnMatrix> sums(parts);
   parallel_for(parts, [&](std::size_t part) {
-    sums[part] = Matrix(z.columns(), z.columns());
+    sums[part] = ColumnMatrix(z.columns(), z.columns());
     add_rows(z, counts, z.rows() * part / parts, z.rows() * (part + 1) / parts, sums[part]);
   });
-  Matrix gram = std::move(sums.front());
+  ColumnMatrix gram = std::move(sums.front());
   for (std::size_t column = 0; column < z.columns(); ++column) {
     for (std::size_t row = column; row < z.columns(); ++row) {
       double sum = gram(row, column);
@@ -56,10 +56,10 @@ Matrix gram_matrix(const Matrix& z, std::span<const double> counts) {
   return gram;
 }
 
-std::vector<double> gram_eigenvalues(const Matrix& z, const Matrix& gram) {
-  Matrix smaller;
+std::vector<double> gram_eigenvalues(const ColumnMatrix& z, const ColumnMatrix& gram) {
+  ColumnMatrix smaller;
   if (z.rows() < z.columns()) {  // ZZᵀ has the same ones
-    Matrix turned(z.columns(), z.rows());
+    ColumnMatrix turned(z.columns(), z.rows());
     const double factor = std::sqrt(static_cast<double>(z.columns()) / static_cast<double>(z.rows()));
     for (std::size_t column = 0; column < z.columns(); ++column) {
       for (std::size_t row = 0; row < z.rows(); ++row) turned(column, row) = factor * z(row, column);

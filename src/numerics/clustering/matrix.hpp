@@ -6,10 +6,11 @@
 
 namespace perfloom {
 
-class Matrix {
+class ColumnMatrix {
  public:
-  Matrix() = default;
-  Matrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+  ColumnMatrix() = default;
+  ColumnMatrix(std::size_t rows, std::size_t columns)
+      : rows_(rows), columns_(columns), values_(rows * columns) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
@@ -28,9 +29,9 @@ class Matrix {
 };
 
 // ZᵀWZ / n, where W counts how often each row is taken; every row once if `counts` is empty.
-Matrix gram_matrix(const Matrix& z, std::span<const double> counts = {});
+ColumnMatrix gram_matrix(const ColumnMatrix& z, std::span<const double> counts = {});
 
 // Of `gram`, which is that of `z`. Largest first, and no more than `z` has rows.
-std::vector<double> gram_eigenvalues(const Matrix& z, const Matrix& gram);
+std::vector<double> gram_eigenvalues(const ColumnMatrix& z, const ColumnMatrix& gram);
 
 }  // namespace perfloom

@@ -41,7 +41,7 @@ struct Grouping {
 
 class KMeans {
  public:
-  explicit KMeans(const Matrix& points) : points_(points), sample_(sample_of(points.columns())) {}
+  explicit KMeans(const ColumnMatrix& points) : points_(points), sample_(sample_of(points.columns())) {}
 
   [[nodiscard]] Grouping best_of_starts(std::size_t count) const {
     constexpr unsigned kStarts = 6;
@@ -131,7 +131,7 @@ class KMeans {
     return grouping;
   }
 
-  const Matrix& points_;
+  const ColumnMatrix& points_;
   Indices sample_;
 };
 
@@ -158,10 +158,10 @@ double squared_distance(std::span<const double> a, std::span<const double> b) {
   return sum;
 }
 
-Partition group_points(const Matrix& points, std::size_t count) {
+Membership group_points(const ColumnMatrix& points, std::size_t count) {
   const KMeans k_means(points);
   const Grouping grouping = count > 0 ? k_means.best_of_starts(count) : distinct_groups(k_means);
-  Partition partition(points.columns());
+  Membership partition(points.columns());
   for (std::size_t point = 0; point < partition.size(); ++point)
     partition[point] = nearest(points.column(point), grouping.centres);
   std::vector<Indices> members = members_of(renumbered(partition));

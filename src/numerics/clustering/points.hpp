@@ -10,7 +10,7 @@ double squared_distance(std::span<const double> a, std::span<const double> b);
 
 // By k-means, the largest group first. With `count` 0, as many as stand apart from each other, which may be
 // one.
-Partition group_points(const Matrix& points, std::size_t count);
+Membership group_points(const ColumnMatrix& points, std::size_t count);
 
 struct FarValues {
   Indices places;

@@ -16,11 +16,11 @@ struct Resample {
 };
 
 Resample draw(const StandardTable& table, std::mt19937_64 random) {
-  const Matrix& z = table.z;
+  const ColumnMatrix& z = table.z;
   std::vector<double> counts(z.rows());
   for (std::size_t drawn = 0; drawn < z.rows(); ++drawn) ++counts[random() % z.rows()];
   Resample resample{{gram_matrix(z, counts), {}}, {}};
-  Matrix& gram = resample.associations.gram;
+  ColumnMatrix& gram = resample.associations.gram;
   // The columns are standardised anew, which the Gram matrix can follow by itself.
   std::vector<double> means(z.columns());
   std::vector<double> scales(z.columns());
@@ -48,14 +48,14 @@ Resample draw(const StandardTable& table, std::mt19937_64 random) {
 }
 
 // A constant variable belongs nowhere, so the partitions are compared on the others.
-std::vector<double> agreement(const Resample& resample, const std::vector<Partition>& cuts) {
+std::vector<double> agreement(const Resample& resample, const std::vector<Membership>& cuts) {
   if (resample.variables.empty()) return std::vector<double>(cuts.size());
   const std::vector<Merge> merges = cluster_variables(resample.associations);
   std::vector<double> agreements;
-  for (const Partition& cut : cuts) {
+  for (const Membership& cut : cuts) {
     Indices labels;
     for (const std::size_t variable : resample.variables) labels.push_back(cut[variable]);
-    const Partition original = renumbered(labels);
+    const Membership original = renumbered(labels);
     const std::size_t clusters = *std::max_element(original.begin(), original.end()) + 1;
     agreements.push_back(adjusted_rand_index(original, cut_tree(merges, clusters)));
   }
@@ -64,7 +64,7 @@ std::vector<double> agreement(const Resample& resample, const std::vector<Partit
 
 }  // namespace
 
-double adjusted_rand_index(const Partition& first, const Partition& second) {
+double adjusted_rand_index(const Membership& first, const Membership& second) {
   double in_first = 0;
   double in_second = 0;
   double in_both = 0;
@@ -82,7 +82,7 @@ double adjusted_rand_index(const Partition& first, const Partition& second) {
 
 std::vector<Stability> bootstrap_stability(const StandardTable& table, const std::vector<Merge>& merges,
                                            std::size_t most_clusters, std::size_t resamples, unsigned seed) {
-  std::vector<Partition> cuts;
+  std::vector<Membership> cuts;
   for (std::size_t clusters = 2; clusters <= most_clusters; ++clusters)
     cuts.push_back(cut_tree(merges, clusters));
   if (cuts.empty() || resamples == 0) return {};

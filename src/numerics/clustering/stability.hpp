@@ -6,7 +6,7 @@
 namespace perfloom {
 
 struct StandardTable {
-  Matrix z;
+  ColumnMatrix z;
   std::vector<double> frequencies;  // by column: that of its level, or 0 for a numeric variable
   Associations associations;
 };
@@ -17,7 +17,7 @@ struct Stability {
   double standard_error;
 };
 
-double adjusted_rand_index(const Partition& first, const Partition& second);
+double adjusted_rand_index(const Membership& first, const Membership& second);
 
 // For 2 to `most_clusters` clusters. The same seed gives the same result on any number of threads.
 std::vector<Stability> bootstrap_stability(const StandardTable& table, const std::vector<Merge>& merges,

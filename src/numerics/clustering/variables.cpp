@@ -157,15 +157,15 @@ std::vector<Merge> cluster_variables(const Associations& associations) {
   return merges;
 }
 
-Partition renumbered(const Indices& labels) {
+Membership renumbered(const Indices& labels) {
   std::map<std::size_t, std::size_t> numbers;
-  Partition partition;
+  Membership partition;
   for (const std::size_t label : labels)
     partition.push_back(numbers.try_emplace(label, numbers.size()).first->second);
   return partition;
 }
 
-Partition cut_tree(const std::vector<Merge>& merges, std::size_t clusters) {
+Membership cut_tree(const std::vector<Merge>& merges, std::size_t clusters) {
   const std::size_t leaves = merges.size() + 1;
   Indices roots(2 * leaves);
   std::iota(roots.begin(), roots.end(), 0);
@@ -190,7 +190,7 @@ Indices leaf_order(const std::vector<Merge>& merges) {
   return order;
 }
 
-std::vector<Indices> members_of(const Partition& partition) {
+std::vector<Indices> members_of(const Membership& partition) {
   std::vector<Indices> members;
   for (std::size_t index = 0; index < partition.size(); ++index) {
     members.resize(std::max(members.size(), partition[index] + 1));
@@ -212,7 +212,7 @@ Component first_component(const Associations& associations, const Indices& varia
 }
 
 std::vector<Component> principal_components(const Associations& associations, std::size_t count) {
-  Matrix rest = associations.gram;
+  ColumnMatrix rest = associations.gram;
   Indices columns(rest.columns());
   std::iota(columns.begin(), columns.end(), 0);
   std::vector<Component> components;
@@ -228,14 +228,14 @@ std::vector<Component> principal_components(const Associations& associations, st
   return components;
 }
 
-Indices refine_by_k_means(const Associations& associations, Partition partition) {
+Indices refine_by_k_means(const Associations& associations, Membership partition) {
   constexpr int kMostRounds = 150;
   for (int round = 0; round < kMostRounds; ++round) {
     std::vector<Indices> members = members_of(partition);
     std::vector<Component> centres(members.size());
     parallel_for(centres.size(),
                  [&](std::size_t at) { centres[at] = first_component(associations, members[at]); });
-    const Partition before = partition;
+    const Membership before = partition;
     for (std::size_t variable = 0; variable < partition.size(); ++variable) {
       std::size_t& own = partition[variable];
       if (members[own].size() == 1) continue;

@@ -9,7 +9,7 @@ using Indices = std::vector<std::size_t>;
 
 // All that the clustering needs of the data.
 struct Associations {
-  Matrix gram;                   // of the standardised columns
+  ColumnMatrix gram;             // of the standardised columns
   std::vector<Indices> columns;  // of each variable: one, or one for each level
 
   [[nodiscard]] Indices columns_of(const Indices& variables) const;
@@ -28,13 +28,13 @@ struct Merge {
 std::vector<Merge> cluster_variables(const Associations& associations);
 
 // Each variable's cluster, numbered from 0 in order of first appearance.
-using Partition = Indices;
+using Membership = Indices;
 
-Partition cut_tree(const std::vector<Merge>& merges, std::size_t clusters);
+Membership cut_tree(const std::vector<Merge>& merges, std::size_t clusters);
 // From left to right.
 Indices leaf_order(const std::vector<Merge>& merges);
-std::vector<Indices> members_of(const Partition& partition);
-Partition renumbered(const Indices& labels);
+std::vector<Indices> members_of(const Membership& partition);
+Membership renumbered(const Indices& labels);
 
 // The first principal component of some variables.
 struct Component {
@@ -52,6 +52,6 @@ std::vector<Component> principal_components(const Associations& associations, st
 
 // Moves each variable to the component that it is closest to, until none moves. Clusters keep their numbers,
 // and none becomes empty.
-Indices refine_by_k_means(const Associations& associations, Partition partition);
+Indices refine_by_k_means(const Associations& associations, Membership partition);
 
 }  // namespace perfloom

@@ -21,20 +21,20 @@ struct Cell {
 };
 
 // Keeps the part where dot(normal, point - origin) <= offset.
-void clip(Cell& cell, Point origin, Point normal, double offset, std::size_t neighbour) {
-  const auto excess = [&](Point point) { return dot(normal, point - origin) - offset; };
-  if (std::none_of(cell.corners.begin(), cell.corners.end(), [&](Point at) { return excess(at) > 0; }))
+void clip(Cell& cell, PlanePoint origin, PlanePoint normal, double offset, std::size_t neighbour) {
+  const auto excess = [&](PlanePoint point) { return dot(normal, point - origin) - offset; };
+  if (std::none_of(cell.corners.begin(), cell.corners.end(), [&](PlanePoint at) { return excess(at) > 0; }))
     return;
   thread_local Cell kept;
   kept.corners.clear();
   kept.neighbours.clear();
-  const auto keep = [](Point corner, std::size_t beyond) {
+  const auto keep = [](PlanePoint corner, std::size_t beyond) {
     kept.corners.push_back(corner);
     kept.neighbours.push_back(beyond);
   };
   for (std::size_t at = 0; at < cell.corners.size(); ++at) {
-    const Point from = cell.corners[at];
-    const Point to = cell.corners[at + 1 < cell.corners.size() ? at + 1 : 0];
+    const PlanePoint from = cell.corners[at];
+    const PlanePoint to = cell.corners[at + 1 < cell.corners.size() ? at + 1 : 0];
     const double here = excess(from);
     const double there = excess(to);
     if (here <= 0) keep(from, here == 0 && there > 0 ? neighbour : cell.neighbours[at]);
@@ -49,22 +49,23 @@ Cell whole(const Polygon& polygon) { return {polygon, std::vector(polygon.size()
 double perimeter_of(const Polygon& polygon) {
   double length = 0;
   for (std::size_t at = 0; at < polygon.size(); ++at) {
-    const Point edge = polygon[(at + 1) % polygon.size()] - polygon[at];
+    const PlanePoint edge = polygon[(at + 1) % polygon.size()] - polygon[at];
     length += std::sqrt(dot(edge, edge));
   }
   return length;
 }
 
 // The second part has `share` of the area, and lies against `normal`.
-std::pair<Polygon, Polygon> cut(const Polygon& polygon, Point normal, double share, int halvings) {
-  const Point origin = *std::min_element(polygon.begin(), polygon.end(),
-                                         [&](Point a, Point b) { return dot(normal, a) < dot(normal, b); });
+std::pair<Polygon, Polygon> cut(const Polygon& polygon, PlanePoint normal, double share, int halvings) {
+  const PlanePoint origin =
+      *std::min_element(polygon.begin(), polygon.end(),
+                        [&](PlanePoint a, PlanePoint b) { return dot(normal, a) < dot(normal, b); });
   const double wanted = share * area_of(polygon);
   const Cell uncut = whole(polygon);
   Cell second;
   double offset = 0;
   double step = 0;
-  for (const Point corner : polygon) step = std::max(step, dot(normal, corner - origin));
+  for (const PlanePoint corner : polygon) step = std::max(step, dot(normal, corner - origin));
   for (bool is_small = true; halvings-- > 0; is_small = area_of(second.corners) < wanted) {
     step /= 2;
     offset += is_small ? step : -step;
@@ -88,11 +89,11 @@ void bisect(const Polygon& polygon, std::span<const double> areas, int halvings,
   const auto rest = areas.subspan(count);
   const double share = std::accumulate(rest.begin(), rest.end(), 0.0) / total;
   const int for_share = -std::ilogb(share);
-  Point best;
+  PlanePoint best;
   double shortest = INFINITY;
   for (int direction = 0; direction < kDirections; ++direction) {
     const double angle = std::numbers::pi * (1.1 + 2.0 * direction / kDirections);
-    const Point normal{std::cos(angle), std::sin(angle)};
+    const PlanePoint normal{std::cos(angle), std::sin(angle)};
     const auto [first, second] = cut(polygon, normal, share, kRoughHalvings + for_share);
     const double length = perimeter_of(first) + perimeter_of(second);
     if (length < shortest) best = normal;
@@ -104,7 +105,7 @@ void bisect(const Polygon& polygon, std::span<const double> areas, int halvings,
 }
 
 struct Site {
-  Point at;
+  PlanePoint at;
   double weight = 0;
 };
 
@@ -117,7 +118,7 @@ class SiteTree {
 
   void clip_by(std::size_t other, std::size_t own, Cell& cell) const {
     if (other == own || other == kBorder) return;
-    const Point apart = sites_[other].at - sites_[own].at;
+    const PlanePoint apart = sites_[other].at - sites_[own].at;
     clip(cell, sites_[own].at, apart, (dot(apart, apart) + (sites_[own].weight - sites_[other].weight)) / 2,
          other);
   }
@@ -127,8 +128,8 @@ class SiteTree {
  private:
   static constexpr std::size_t kLeafSites = 6;
   struct Box {
-    Point low;
-    Point high;
+    PlanePoint low;
+    PlanePoint high;
     double weight;  // the largest
   };
 
@@ -147,10 +148,10 @@ class SiteTree {
 
   void visit(std::size_t node, std::size_t begin, std::size_t end, std::size_t own, Cell& cell) const {
     const Box& box = boxes_[node];
-    const auto may_be_taken = [&](Point corner) {
-      const Point to_box = corner - Point{std::clamp(corner.x, box.low.x, box.high.x),
-                                          std::clamp(corner.y, box.low.y, box.high.y)};
-      const Point to_own = corner - sites_[own].at;
+    const auto may_be_taken = [&](PlanePoint corner) {
+      const PlanePoint to_box = corner - PlanePoint{std::clamp(corner.x, box.low.x, box.high.x),
+                                                    std::clamp(corner.y, box.low.y, box.high.y)};
+      const PlanePoint to_own = corner - sites_[own].at;
       return dot(to_box, to_box) - box.weight <= dot(to_own, to_own) - sites_[own].weight;
     };
     if (std::none_of(cell.corners.begin(), cell.corners.end(), may_be_taken)) return;
@@ -221,7 +222,7 @@ class Diagram {
   // Toward the right areas and, if `rounds`, toward the centroids. Returns how much of the step was possible.
   double step(bool rounds) {
     const std::size_t count = sites_.size();
-    std::vector<Point> moves(count);
+    std::vector<PlanePoint> moves(count);
     for (std::size_t index = 0; rounds && index < count; ++index)
       moves[index] = centroid_of(cell(index)) - sites_[index].at;
     // Even the smallest cell must come out right.
@@ -266,7 +267,8 @@ class Diagram {
   }
 
   // To first order, those that give each cell its area once the sites have moved.
-  [[nodiscard]] std::vector<double> weight_changes(const std::vector<Point>& moves, double tolerance) const {
+  [[nodiscard]] std::vector<double> weight_changes(const std::vector<PlanePoint>& moves,
+                                                   double tolerance) const {
     std::vector<Link> links;
     std::vector<double> lacking(sites_.size());
     for (std::size_t own = 0; own < sites_.size(); ++own) {
@@ -275,9 +277,9 @@ class Diagram {
       for (std::size_t at = 0; at < corners.size(); ++at) {
         const std::size_t other = neighbours[at];
         if (other == kBorder) continue;
-        const Point edge = corners[(at + 1) % corners.size()] - corners[at];
-        const Point middle = corners[at] + 0.5 * edge;
-        const Point apart = sites_[other].at - sites_[own].at;
+        const PlanePoint edge = corners[(at + 1) % corners.size()] - corners[at];
+        const PlanePoint middle = corners[at] + 0.5 * edge;
+        const PlanePoint apart = sites_[other].at - sites_[own].at;
         const double ratio = std::sqrt(dot(edge, edge) / dot(apart, apart));
         links.push_back({own, other, ratio / 2});
         lacking[own] -=

@@ -61,7 +61,7 @@ std::vector<TreemapGroup> laid_out_metrics(const IndexModel& model) {
 }
 
 Data::Object point_set(const std::string& name, const char* role, const MetricTable& table,
-                       const Matrix& points, const Indices& rows) {
+                       const ColumnMatrix& points, const Indices& rows) {
   const auto coordinates = [&](std::size_t row) {
     Data::Numbers numbers;
     for (const double value : points.column(row)) numbers.push_back(rounded(value));
@@ -73,7 +73,7 @@ Data::Object point_set(const std::string& name, const char* role, const MetricTa
           {"points", each(rows, coordinates)}};
 }
 
-Data::List grouped_points(const IndexAnalysis& analysis, const Matrix& points) {
+Data::List grouped_points(const IndexAnalysis& analysis, const ColumnMatrix& points) {
   const MetricTable& table = analysis.model.table;
   Data::List sets;
   for (const RowSet& group : analysis.groups) {
@@ -92,7 +92,7 @@ Data::List grouped_points(const IndexAnalysis& analysis, const Matrix& points) {
 }
 
 // The sum of squares of an index that lies between the sets' means.
-double spread_between(const std::vector<RowSet>& sets, const Matrix& points, std::size_t index) {
+double spread_between(const std::vector<RowSet>& sets, const ColumnMatrix& points, std::size_t index) {
   double squares = 0;
   double total = 0;
   double count = 0;
@@ -187,7 +187,7 @@ Data row_sets_data(const IndexModel& model, const std::vector<RowSet>& sets) {
 
 Data applications_data(const IndexModel& model, const Applications& applications) {
   return each(up_to(applications.placements.size()), [&](std::size_t row) {
-    const Placement& placement = applications.placements[row];
+    const BaselineMatch& placement = applications.placements[row];
     Data::Numbers scores;
     for (const Index& index : model.indices)
       scores.push_back(applications.points(scores.size(), row) * std::sqrt(index.component.variance));
@@ -253,7 +253,7 @@ Widget scree_plot(const IndexModel& model) { return {"scree", model.eigenvalues}
 
 Widget biplot(const IndexAnalysis& analysis) {
   const IndexModel& model = analysis.model;
-  Matrix points(2, model.table.names.size());
+  ColumnMatrix points(2, model.table.names.size());
   Data::Numbers shares;
   for (std::size_t axis = 0; axis < points.rows(); ++axis) {
     const Component& component = model.components[axis];
@@ -301,7 +301,7 @@ Data::Object index_headline(const IndexAnalysis& analysis) {
   add("gain_in_cohesion", model.gain_in_cohesion);
   add("stability", stability_data(model));
   add("eigenvalues", model.eigenvalues);
-  add("terms", each(model.terms, [](const Term& term) { return term.name; }));
+  add("terms", each(model.terms, [](const IndexTerm& term) { return term.name; }));
   add("components", each(model.components, [](const Component& component) {
         return Data::Object{{"loadings", component.correlations},
                             {"squared_loadings", component.squared_loadings}};

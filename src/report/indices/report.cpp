@@ -86,7 +86,7 @@ DataTable applications_table(const IndexModel& model, const Applications& applic
                    {"next", "Next nearest", Unit::kCode, false},
                    {"next_distance", "Its distance", Unit::kDecimal, false}}};
   fill(table, applications.placements.size(), kTerminalRows, [&](std::size_t row) {
-    const Placement& placement = applications.placements[row];
+    const BaselineMatch& placement = applications.placements[row];
     return std::vector<Value>{
         applications.table.names[row],
         model.table.names[placement.nearest],

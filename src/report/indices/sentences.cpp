@@ -98,7 +98,7 @@ void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answe
 
 void tell_of_applications(const IndexModel& model, const Applications& applications,
                           std::vector<std::string>& answer) {
-  const std::vector<Placement>& placements = applications.placements;
+  const std::vector<BaselineMatch>& placements = applications.placements;
   if (placements.size() > kMostSentences) {
     Indices far;
     for (std::size_t row = 0; row < placements.size(); ++row) {
@@ -113,7 +113,7 @@ void tell_of_applications(const IndexModel& model, const Applications& applicati
       answer.back() += fmt::format(" Nothing in it is like {}.", rows_named(applications.table, far));
   }
   for (std::size_t row = 0; row < std::min(placements.size(), kMostSentences); ++row) {
-    const Placement& placement = placements[row];
+    const BaselineMatch& placement = placements[row];
     const std::string own = rows_named(applications.table, {row});
     const std::string nearest = rows_named(model.table, {placement.nearest});
     answer.push_back(
@@ -182,7 +182,7 @@ std::string formula_of(const IndexModel& model, std::size_t index) {
       return fmt::format("{} + … (the JSON has all {} terms)", formula, own.coefficients.size());
     const auto [term, coefficient] = own.coefficients[at];
     if (std::abs(own.component.weights[term]) < kRounding) continue;
-    const Term& factor = model.terms[term];
+    const IndexTerm& factor = model.terms[term];
     formula += fmt::format(" {} {:.{}g} × {}", coefficient < 0 ? '-' : '+', std::abs(coefficient), digits,
                            factor.level ? "[" + factor.name + "]" : factor.name);
   }
@@ -222,7 +222,7 @@ std::string differences_told(const IndexModel& model, const RowSet& set) {
   return parts.empty() ? "no single metric" : listed(parts);
 }
 
-const char* closeness(const Placement& placement) {
+const char* closeness(const BaselineMatch& placement) {
   if (placement.distance <= kCloseDistance) return "close";
   return placement.distance <= kLooseDistance ? "loose" : "none";
 }

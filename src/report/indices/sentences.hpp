@@ -18,6 +18,6 @@ std::string rows_named(const MetricTable& table, const Indices& rows);
 std::string differences_told(const IndexModel& model, const RowSet& set);
 
 // "close", "loose" or "none".
-const char* closeness(const Placement& placement);
+const char* closeness(const BaselineMatch& placement);
 
 }  // namespace perfloom
