@@ -64,6 +64,7 @@ std::vector<Table::Field> summarize(const Table::Field& field, const Groups& gro
       results[at].push_back(statistic(statistics[at], cells, numbers));
   }
   std::vector<Table::Field> fields;
+  fields.reserve(statistics.size());
   for (std::size_t at = 0; at < statistics.size(); ++at)
     fields.push_back(
         field_of(fmt::format("{}({})", statistics[at], field.name), std::move(results[at]), field.role));

@@ -45,7 +45,7 @@ class ViewBuilder {
   }
 
   template <class Get>
-  void of_run(const std::string& name, Get get, bool by_default = true) {
+  void of_run(const std::string& name, const Get& get, bool by_default = true) {
     field(
         name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); }, by_default,
         by_default ? Role::kLabel : Role::kMetadata);

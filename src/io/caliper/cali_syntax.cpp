@@ -231,7 +231,7 @@ void CaliSyntax::parse(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const std::size_t last = text.find_last_not_of(" \t\r\n");
   if (last == std::string_view::npos) throw Error("the file is empty");
-  const char* const end = text.data() + text.find_last_of('\n') + 1;
+  const char* const end = text.data() + (text.find_last_of('\n') + 1);
   for (const char* at = text.data(); at < end;) {
     ++line_;
     const char* next = globals ? nullptr : parse_usual_node(at);
