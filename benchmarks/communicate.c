@@ -24,6 +24,11 @@ int main(int argc, char** argv) {
       if (me == 0) MPI_Send(out, bytes, MPI_BYTE, 1, 0, WORLD);
       MPI_Recv(in, bytes, MPI_BYTE, 1 - me, 0, WORLD, MPI_STATUS_IGNORE);
       if (me == 1) MPI_Send(out, bytes, MPI_BYTE, 0, 0, WORLD);
+    } else if (strcmp(pattern, "send-first") == 0) {
+      MPI_Send(out, bytes, MPI_BYTE, 1 - me, 0, WORLD);
+      MPI_Recv(in, bytes, MPI_BYTE, 1 - me, 0, WORLD, MPI_STATUS_IGNORE);
+    } else if (strcmp(pattern, "bcast") == 0) {
+      MPI_Bcast(out, bytes, MPI_BYTE, 0, WORLD);
     } else if (strcmp(pattern, "allreduce") == 0) {
       MPI_Allreduce(out, in, bytes / 4, MPI_INT, MPI_SUM, WORLD);
     } else if (strcmp(pattern, "alltoall") == 0) {

@@ -93,6 +93,7 @@ struct ReplayPlan {
   Completion completion = Completion::kWaitall;
   double requests_per_wait = 1;
   double accesses_per_flush = 1;
+  bool uses_fences = false;                          // and not locks; a fence then takes the place of a flush
   std::map<std::string, double> recorded_seconds{};  // by phase; the mean over ranks
   std::vector<std::string> notes{};                  // on what is left out or guessed
   std::vector<std::vector<std::int32_t>> groups{};   // the members of each communicator, in its order

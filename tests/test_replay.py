@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import synthetic
@@ -73,6 +74,34 @@ def test_a_long_run_is_scaled_down_in_proportion(openmpi):
         assert size == pytest.approx(share * sum(s * n for s, n in sizes), rel=0.01, abs=8000)
 
 
+def check_the_ipm_log_of_collectives():
+    """IPM logs one block and the root. Rank 2 also has an intercommunicator with two ranks at its far side."""
+    perfloom("report", PROFILE, "-o", "log.xml")
+    entries = ElementTree.parse("log.xml").findall("task[@mpi_rank='2']/hash/hent")
+    logged = {(entry.get("call"), int(entry.get("bytes"))) for entry in entries}
+    blocks = {
+        "Alltoall": 8,
+        "Ialltoall": 8,
+        "Alltoallv": 16,
+        "Scatter": 20,
+        "Reduce_scatter": 8,
+        "Allgather": 8,
+    }
+    for call, size in blocks.items():
+        assert {found for name, found in logged if name == f"MPI_{call}"} == {size}, call
+    read = {(row["rank"], row["call"], row["peer"], row["bytes"]) for row in table("calls", path="log.xml")}
+    assert read >= {
+        ("2", "MPI_Scatter", "2", "60"),
+        ("0", "MPI_Scatter", "2", "20"),
+        ("1", "MPI_Alltoall", "", "24"),
+    }
+    assert flows(plan_of("log.xml")).keys() >= {
+        ("scatter", 0, 2, 20),
+        ("alltoall", 0, 0, 8),
+        ("reduce", 0, 2, 24),
+    }
+
+
 def test_every_collective_keeps_its_call_size_root_and_communicator(mpi):
     record(*mpi.launcher(3), mpi.build("collectives.c"))
     original = plan_of(PROFILE)
@@ -87,6 +116,7 @@ def test_every_collective_keeps_its_call_size_root_and_communicator(mpi):
 
     wanted = by_members(original)
     assert len({way for way, *_ in wanted}) == 32
+    check_the_ipm_log_of_collectives()
     assert wanted["scatter", "group 2 1 0", 0, 20] == 1
     # The harness makes collectives of its own, and sums have whole lanes.
     for (way, group, root, size), count in wanted.items():
@@ -108,8 +138,39 @@ def test_a_stored_plan_is_replayed_call_by_call(mpi):
     parts = [entry["seconds"] for name, entry in phases().items() if "/" not in name and name != "total"]
     assert phases()["total"]["seconds"] == pytest.approx(sum(parts))
     text = " ".join(perfloom("report", "bench.json").stdout.split())
-    assert "the recorded run spent 0.5 s in MPI" in text
-    assert "Left out: MPI-IO" in text
+    assert "the recorded run spent 500 ms in MPI. Left out: MPI-IO" in text
+
+
+def test_fences_stay_fences_even_on_a_rank_without_accesses(mpi):
+    Path("p").write_text(
+        "perfloom-replay-plan 1\nranks 3\naccesses-per-fence 3\nput 0 1 5000 18\nget 1 0 8 18\nend\n"
+    )
+    again = record_replay(mpi, 3, "p", *ONCE)
+    plan = plan_of(again)
+    assert "accesses-per-fence " in plan
+    assert (flows(plan)["put", 0, 1, 5000], flows(plan)["get", 1, 0, 8]) == (36, 36)
+    calls = {row["call"] for row in table("calls", path=again) if row["call"].startswith("MPI_Win_")}
+    assert calls == {"MPI_Win_allocate", "MPI_Win_fence", "MPI_Win_free"}
+    assert phases()["one-sided"]["verified"]
+
+
+def test_the_report_draws_each_replay_beside_the_recorded_run(show):
+    for name, seconds in (("a", 1), ("b", 3)):
+        rows = [("bcast", seconds, {}), ("barrier", 1, {"recorded_seconds": 2})]
+        rows.append(("total", seconds + 1, {"recorded_seconds": 9}))
+        cases = [
+            {"name": f"replay/{case}", "case": f"replay/{case}", "bytes": 8, "seconds": time, **more}
+            for case, time, more in rows
+        ]
+        context = {"perfloom_format": 1}
+        Path(f"{name}.json").write_text(
+            json.dumps({"context": context, "benchmarks": cases, "complete": True})
+        )
+    text = " ".join(perfloom("report", "a.json", "b.json").stdout.split())
+    assert "needs 4.00 s for this communication in b.json; the recorded run spent 9.00 s" in text
+    chart = show("a.json", "b.json").locator(".js-plotly-plot").first
+    bars = chart.evaluate("plot => plot.data.map((part) => [part.name, ...part.x])")
+    assert bars == [["bcast", 0, 1, 3], ["barrier", 2, 1, 1], ["other", 7, 0, 0]]
 
 
 def test_a_plan_names_nothing_of_the_application():
@@ -186,6 +247,7 @@ def test_all_ranks_end_on_one_clear_message(mpi):
     [
         ("plan 1", "plan 2", "it has version 2"),
         ("end\n", "", None),
+        ("end\n", "end\n\nput 0 1 8 1\n", "line 35: it comes after 'end'"),
         ("get 1 0", "get 1 3", "line 28: the destination must be a number from 0 to 2, not '3'"),
         ("bcast 1 1", "bcast 1 2", "line 30: the root must be"),
         ("group 2 0", "group 2 2", "line 10: the group has a rank twice"),
@@ -196,6 +258,11 @@ def test_a_damaged_plan_is_refused_with_its_line(mpich, old, new, message):
         GOLDEN.read_text().removesuffix(old) if not message else GOLDEN.read_text().replace(old, new)
     )
     assert f"p: {message or 'it is cut short'}" in replay(mpich, 1, "p", status=2).stderr
+
+
+def test_a_caliper_file_is_refused_as_such():
+    Path("a.cali").write_text("__rec=globals\n")
+    assert "a.cali: a Caliper profile has no messages" in perfloom("replay", "a.cali", status=2).stderr
 
 
 def test_nothing_is_overwritten():

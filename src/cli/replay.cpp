@@ -36,7 +36,9 @@ std::string plan_text(const std::filesystem::path& profile) {
   InputOptions input;
   input.paths = {profile};
   const Ensemble ensemble = load(input);
-  if (ensemble.runs.size() != 1)
+  if (ensemble.runs.empty())
+    throw Error("{}: a Caliper profile has no messages to replay. Use `perfloom record`.", profile.string());
+  if (ensemble.runs.size() > 1)
     throw Error("{}: it holds {} runs. Name one of them.", profile.string(), ensemble.runs.size());
   return text_of(replay_plan_of(ensemble.runs.front()));
 }

@@ -26,13 +26,16 @@ struct Meaning {
   bool names_peer;
   bool has_bytes;
   bool zero_may_be_any;
+  IpmBlock block;
 };
 
 Meaning meaning_of(const CallType& type) {
   const bool sends = matches("MPI_?(I)?([bsr])send?(recv|recv_replace)?(_c)", type.name);
   const bool receives = matches("MPI_?(I)?(m)recv?(_c)", type.name);
   const bool moves_data = type.kind == "collective" || type.kind == "io" || type.kind == "one_sided";
-  return {sends, sends || receives, sends || receives || moves_data, receives && type.name != "MPI_Recv"};
+  const bool has_root = matches("MPI_?(I)@(bcast|reduce|gather?(v)|scatter?(v))?(_c)", type.name);
+  return {sends, sends || receives || has_root, sends || receives || moves_data,
+          receives && type.name != "MPI_Recv", ipm_block_of(type.name)};
 }
 
 class TaskAdder {
@@ -65,6 +68,11 @@ class TaskAdder {
       notes.push_back(fmt::format(
           "For {} of its {} ranks the log has only each call's totals, without peers; sizes there are means.",
           ranks_without_entries_, mpi_.ranks.size()));
+    }
+    if (has_multiplied_) {
+      notes.emplace_back(
+          "Of an all-to-all or scatter IPM logs one block and no communicator. The size shown is that block "
+          "times the job's ranks, which is too much on a smaller communicator.");
     }
     if (shares_memory)
       notes.emplace_back("IPM gave every rank the peak memory of rank 0, so the others' is left empty.");
@@ -200,7 +208,10 @@ class TaskAdder {
   void push(Rank rank, RegionId region, CallId call, Rank peer, const Row& row) {
     Calls& calls = mpi_.calls;
     const bool has_bytes = meanings_[call].has_bytes && row.total_bytes;
-    const double bytes = std::max(row.total_bytes.value_or(0), 0.0);
+    const IpmBlock block = meanings_[call].block;
+    const bool is_block = block == IpmBlock::kEverywhere || (block == IpmBlock::kAtRoot && peer == rank);
+    has_multiplied_ |= is_block;
+    const double bytes = std::clamp(row.total_bytes.value_or(0) * (is_block ? run_.ranks : 1), 0.0, 0x1p62);
     calls.rank.push_back(rank);
     calls.region.push_back(region);
     calls.call.push_back(call);
@@ -220,9 +231,15 @@ class TaskAdder {
   std::map<std::pair<RegionId, std::string>, RegionId> regions_;
   TrafficBuilder traffic_;
   std::int64_t ranks_without_entries_ = 0;
+  bool has_multiplied_ = false;
 };
 
 }  // namespace
+
+IpmBlock ipm_block_of(const std::string& call) {
+  if (matches("MPI_?(I)@(alltoall?([vw])|reduce_scatter?(_block))?(_c)", call)) return IpmBlock::kEverywhere;
+  return matches("MPI_?(I)scatter?(v)?(_c)", call) ? IpmBlock::kAtRoot : IpmBlock::kNowhere;
+}
 
 std::string kind_of_call(std::string_view name) {
   constexpr std::array<std::pair<const char*, const char*>, 8> kKinds{{

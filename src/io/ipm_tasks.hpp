@@ -41,6 +41,11 @@ struct IpmTask {
 
 constexpr std::string_view kIpmOutsideRegions = "ipm_noregion";
 
+// Where IPM logs one rank's block of a collective, and Perfloom the send buffer with a block for every
+// member.
+enum class IpmBlock : std::uint8_t { kNowhere, kAtRoot, kEverywhere };
+IpmBlock ipm_block_of(const std::string& call);
+
 // `run` has its metadata, size and call types.
 void add_ipm_tasks(std::deque<IpmTask> tasks, Run& run);
 

@@ -15,14 +15,14 @@ namespace {
 
 struct Totals {
   std::int64_t count = 0;
-  std::int64_t bytes = 0;
+  double bytes = 0;
   double seconds = 0;
   double min_seconds = HUGE_VAL;
   double max_seconds = 0;
 
-  void add(const Calls& calls, std::size_t row) {
+  void add(const Calls& calls, std::size_t row, double logged_share) {
     count += calls.count[row];
-    bytes += calls.total_bytes[row].value_or(0);
+    bytes += logged_share * static_cast<double>(calls.total_bytes[row].value_or(0));
     seconds += calls.seconds[row];
     const double mean = calls.seconds[row] / static_cast<double>(calls.count[row]);
     min_seconds = std::min(min_seconds, calls.min_seconds[row].value_or(mean));
@@ -38,6 +38,15 @@ class Writer {
     for (const Interface& interface : mpi_.interfaces) {
       auto& busiest = interfaces_[interface.host];
       if (busiest == nullptr || interface.sent_bytes > busiest->sent_bytes) busiest = &interface;
+    }
+    for (const CallType& type : mpi_.call_types) blocks_.push_back(ipm_block_of(type.name));
+    const Calls& known = mpi_.collectives;
+    for (std::size_t row = 0; row < known.size(); ++row) {
+      if (!is_logged_as_block(known, row)) continue;
+      auto& [block_bytes, bytes] = bytes_of_place_[place_of(known, row)];
+      const auto own = static_cast<double>(known.total_bytes[row].value_or(0));
+      block_bytes += own / members(known.communicator[row]);
+      bytes += own;
     }
   }
 
@@ -68,6 +77,33 @@ class Writer {
     return 0;
   }
 
+  using Place = std::tuple<Rank, RegionId, CallId, SiteId>;
+  static Place place_of(const Calls& calls, std::size_t row) {
+    return {calls.rank[row], calls.region[row], calls.call[row], calls.site[row]};
+  }
+
+  [[nodiscard]] bool is_logged_as_block(const Calls& calls, std::size_t row) const {
+    const IpmBlock block = blocks_[calls.call[row]];
+    return block == IpmBlock::kEverywhere ||
+           (block == IpmBlock::kAtRoot && calls.peer[row] == calls.rank[row]);
+  }
+
+  [[nodiscard]] double members(std::optional<CommunicatorId> id) const {
+    if (!id) return run_.ranks;
+    const Communicator& communicator = mpi_.communicators[*id];
+    return std::max(communicator.remote_size > 0 ? communicator.remote_size : communicator.size, 1);
+  }
+
+  // How much of a call's bytes IPM would log. A row of several communicators gets their mean.
+  [[nodiscard]] double logged_share(std::size_t row) const {
+    const Calls& calls = mpi_.calls;
+    if (!is_logged_as_block(calls, row)) return 1;
+    const auto found = bytes_of_place_.find(place_of(calls, row));
+    const bool has_several =
+        !calls.communicator[row] && found != bytes_of_place_.end() && found->second.second > 0;
+    return has_several ? found->second.first / found->second.second : 1 / members(calls.communicator[row]);
+  }
+
   // Takes the rank's rows, which follow those of the rank before.
   void collect(Rank rank) {
     functions_.clear();
@@ -77,13 +113,14 @@ class Writer {
     const Calls& calls = mpi_.calls;
     for (; next_call_ < calls.size() && calls.rank[next_call_] == rank; ++next_call_) {
       const std::size_t row = next_call_;
+      const double share = logged_share(row);
       entries_[{calls.region[row], calls.call[row], calls.peer[row].value_or(0),
-                std::llround(calls.bytes[row].value_or(0))}]
-          .add(calls, row);
+                std::llround(share * calls.bytes[row].value_or(0))}]
+          .add(calls, row, share);
       // A region includes its children, but ipm_noregion is only what lies outside all.
       RegionId region = calls.region[row];
       do {
-        functions_[region][calls.call[row]].add(calls, row);
+        functions_[region][calls.call[row]].add(calls, row, share);
       } while ((region = mpi_.regions[region].parent) != kWholeRun);
     }
     const RegionTimes& times = mpi_.region_times;
@@ -167,7 +204,7 @@ class Writer {
     print("</hpm>\n");
     for (const auto& [call, totals] : functions_[region])
       print("<func name=\"{}\" count=\"{}\" bytes=\"{:.9e}\" > {:.9e} </func>\n", name_of(call), totals.count,
-            static_cast<double>(totals.bytes), totals.seconds);
+            totals.bytes, totals.seconds);
     if (!is_outside && children_.contains(region)) {
       print("<regions n=\"{}\" >\n", children_[region].size());
       for (const RegionId child : children_[region]) write_region(child);
@@ -199,6 +236,8 @@ class Writer {
   std::ostream& out_;
   std::int64_t start_ = 0;
   std::map<Dictionary::Id, const Interface*> interfaces_;
+  std::vector<IpmBlock> blocks_;                               // by call
+  std::map<Place, std::pair<double, double>> bytes_of_place_;  // in single blocks, and in all
   std::size_t next_call_ = 0;
   std::size_t next_region_ = 0;
 

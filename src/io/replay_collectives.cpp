@@ -20,10 +20,7 @@ using Sizes = std::map<double, std::int64_t, std::greater<>>;
 class Pools {
  public:
   Pools(const Run& run, format::ReplayPlan& plan)
-      : run_(run),
-        plan_(plan),
-        names_(plain_call_names(run.mpi)),
-        sizes_are_blocks_(run.text(metadata::kTool).starts_with("IPM")) {
+      : run_(run), plan_(plan), names_(plain_call_names(run.mpi)) {
     const auto ways = format::ways_by_name();
     for (std::string name : names_) {
       // A persistent one is started, and then waited for.
@@ -94,7 +91,7 @@ class Pools {
     const bool is_whole_buffer = way->call == Call::kReduceScatter ||
                                  way->call == Call::kReduceScatterBlock || way->call >= Call::kAlltoall ||
                                  (is_scatter && root == calls.rank[row]);
-    const std::size_t blocks = is_whole_buffer && !sizes_are_blocks_ ? members(*group).size() : 1;
+    const std::size_t blocks = is_whole_buffer ? members(*group).size() : 1;
     pools_[{*way, *group, root}][calls.bytes[row].value_or(0) / static_cast<double>(blocks)] +=
         calls.count[row];
   }
@@ -155,7 +152,6 @@ class Pools {
   const Run& run_;
   format::ReplayPlan& plan_;
   std::vector<std::string> names_;
-  bool sizes_are_blocks_;  // IPM logs one rank's block where Perfloom has the whole buffer
   std::vector<std::optional<Way>> ways_;
   std::map<std::optional<CommunicatorId>, std::set<Way>> prepared_;
   std::map<std::optional<CommunicatorId>, std::int32_t> groups_;

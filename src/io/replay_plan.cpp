@@ -84,6 +84,7 @@ void add_completion(CallTotals& totals, ReplayPlan& plan) {
       totals.count({"win-fence", "win-complete", "win-unlock", "win-unlock-all", "win-flush", "win-flush-all",
                     "win-flush-local", "win-flush-local-all"});
   if (flushes > 0) plan.accesses_per_flush = std::max(1.0, accesses / flushes);
+  plan.uses_fences = 2 * totals.count({"win-fence"}) > flushes;
 }
 
 // A wait does not tell what it was for, so phases that share the waits have no recorded time.
@@ -146,10 +147,10 @@ ReplayPlan replay_plan_of(const Run& run) {
 std::string text_of(const ReplayPlan& plan) {
   fmt::memory_buffer text;
   const auto out = std::back_inserter(text);
-  fmt::format_to(out, "{} {}\nranks {}\ncompletion {}\nrequests-per-wait {:.4g}\naccesses-per-flush {:.4g}\n",
+  fmt::format_to(out, "{} {}\nranks {}\ncompletion {}\nrequests-per-wait {:.4g}\naccesses-per-{} {:.4g}\n",
                  format::kPlanMagic, format::kPlanVersion, plan.ranks,
                  format::kCompletionNames.at(static_cast<std::size_t>(plan.completion)),
-                 plan.requests_per_wait, plan.accesses_per_flush);
+                 plan.requests_per_wait, plan.uses_fences ? "fence" : "flush", plan.accesses_per_flush);
   for (const auto& [phase, seconds] : plan.recorded_seconds)
     fmt::format_to(out, "recorded {} {}\n", phase, seconds);
   for (const std::string& note : plan.notes) fmt::format_to(out, "note {}\n", note);

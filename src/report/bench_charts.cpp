@@ -138,7 +138,52 @@ Section with_figure(Section section, Figure figure) {
   return section;
 }
 
+// Seconds by phase, without their parts.
+using Phases = std::map<std::string, double>;
+
+Phases phases_of(const Run& run, bool as_recorded) {
+  Phases phases;
+  for (const BenchResult& row : run.bench.rows) {
+    const std::optional<double> seconds = as_recorded ? row.extra("recorded_seconds") : row.seconds;
+    if (seconds && is_replay(row.name) && pattern_of(row.name) == row.name) phases[row.name] = *seconds;
+  }
+  return phases;
+}
+
 }  // namespace
+
+Figure replay_figure(const BenchContext& context) {
+  constexpr std::size_t kMostPhases = 6;
+  const std::string total(kReplayTotal);
+  Chart chart{Chart::Kind::kBars, "Replay", "", "Time", Unit::kSeconds};
+  std::vector<Phases> bars;
+  Phases longest;
+  for (const Run* run : context.runs) {
+    for (const bool as_recorded : {true, false}) {
+      Phases phases = phases_of(*run, as_recorded);
+      const bool is_drawn = as_recorded && std::find(bars.begin(), bars.end(), phases) != bars.end();
+      if (!phases.contains(total) || is_drawn) continue;
+      for (const auto& [name, seconds] : phases) longest[name] = std::max(longest[name], seconds);
+      const std::string label = context.label(*run);
+      chart.labels.push_back((as_recorded ? "Recorded" : "Replayed") + (label.empty() ? "" : " · " + label));
+      bars.push_back(std::move(phases));
+    }
+  }
+  if (bars.empty() || bars.size() > kMostBars) return {};
+  longest.erase(total);
+  std::vector<std::pair<std::string, double>> shown(longest.begin(), longest.end());
+  std::sort(shown.begin(), shown.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  shown.resize(std::min(shown.size(), kMostPhases));
+  for (const auto& phase : shown) {
+    Chart::Series& series =
+        chart.series.emplace_back(Chart::Series{phase.first.substr(total.find('/') + 1), {}});
+    for (Phases& bar : bars) bar[total] -= series.values.emplace_back(bar[phase.first]);
+  }
+  Chart::Series rest{"other", {}};
+  for (Phases& bar : bars) rest.values.push_back(bar[total] > 1e-9 ? bar[total] : 0);
+  if (*std::max_element(rest.values.begin(), rest.values.end()) > 0) chart.series.push_back(std::move(rest));
+  return {chart};
+}
 
 Section curves_section(const BenchContext& context, Unit unit) {
   Figure figure;
@@ -168,7 +213,8 @@ Section curves_section(const BenchContext& context, Unit unit) {
 Section single_sizes_section(const BenchContext& context) {
   Figure figure;
   const auto key = [](const Curve& curve) {
-    return curve.points.size() == 1 && curve.points.front()->family.empty() ? pattern_of(curve.name()) : "";
+    const bool is_variant = curve.points.size() == 1 && curve.points.front()->family.empty();
+    return is_variant && !is_replay(curve.name()) ? pattern_of(curve.name()) : "";
   };
   for (const Group& group : grouped(context, kMostBars, key)) {
     if (group.curves.size() > 1) figure.push_back(bars_of(context, group));

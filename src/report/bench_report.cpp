@@ -31,8 +31,6 @@ Section table_section(const BenchContext& context, Section section, Columns colu
 
 Value yes_or_no(std::optional<bool> truth) { return truth ? Value(*truth ? "yes" : "no") : Value(); }
 
-bool is_replay(const std::string& name) { return name.starts_with("replay/"); }
-
 Section failures_section(const BenchContext& context) {
   Rows rows;
   for (const Run* run : context.runs) {
@@ -99,18 +97,18 @@ Section replay_section(const BenchContext& context) {
                       yes_or_no(row.verified)});
     }
   }
-  return table_section(
-      context,
-      {"replay", "Replay",
-       "The mean rank's time for all of the profile's calls. The recorded time also holds the "
-       "waiting for late ranks."},
-      {{"case", "Phase", Unit::kCode},
-       {"seconds", "Replayed", Unit::kSeconds},
-       {"recorded_seconds", "Recorded", Unit::kSeconds},
-       {"ratio", "Ratio", Unit::kRatio},
-       {"bytes", "Bytes a rank", Unit::kBytes},
-       {"verified", "Verified", Unit::kText}},
-      std::move(rows), kSummaryRows);
+  Section section{"replay", "Replay",
+                  "The mean rank's time for all of the profile's calls. The recorded time also holds the "
+                  "waiting for late ranks, and its total the calls that are left out."};
+  if (Figure figure = replay_figure(context); !figure.empty()) section.figures.push_back(std::move(figure));
+  return table_section(context, std::move(section),
+                       {{"case", "Phase", Unit::kCode},
+                        {"seconds", "Replayed", Unit::kSeconds},
+                        {"recorded_seconds", "Recorded", Unit::kSeconds},
+                        {"ratio", "Ratio", Unit::kRatio},
+                        {"bytes", "Bytes a rank", Unit::kBytes},
+                        {"verified", "Verified", Unit::kText}},
+                       std::move(rows), kSummaryRows);
 }
 
 Section comparison_section(const BenchContext& context) {
@@ -256,17 +254,42 @@ void add_highlights(const BenchContext& context, Document& document) {
   }
 }
 
+// Each replay's total, and what a lone one says of its plan.
+void add_replay_totals(const BenchContext& context, Document& document) {
+  constexpr std::size_t kMost = 4;
+  std::size_t told = 0;
+  for (const Curve& curve : context.curves) {
+    const BenchResult& total = *curve.points.front();
+    if (total.name != kReplayTotal || !total.seconds || told++ >= kMost) continue;
+    const std::string run = context.label(*curve.run);
+    const std::optional<double> recorded = total.extra("recorded_seconds");
+    document.answer.push_back(fmt::format(
+        "With nobody late, a rank needs {} for this communication{}{}.",
+        format_number(*total.seconds, Unit::kSeconds), run.empty() ? "" : " in " + run,
+        recorded ? fmt::format("; the recorded run spent {} in MPI", format_number(*recorded, Unit::kSeconds))
+                 : ""));
+  }
+  if (context.runs.size() > 1) return;
+  const std::string mark = fmt::format("{}: ", kReplayTotal);
+  for (const std::string& sentence : context.runs.front()->bench.conclusions) {
+    if (sentence.starts_with(mark) && !sentence.starts_with(mark + "with nobody late"))
+      document.answer.push_back(sentence.substr(mark.size()));
+  }
+}
+
 void add_opening(const BenchContext& context, Document& document) {
   std::int64_t all = 0;
   std::int64_t failed = 0;
   std::int64_t verified = 0;
   std::int64_t noisy = 0;
+  std::int64_t without_data = 0;
   std::set<std::string> kinds_of_data;
   for (const Run* run : context.runs) {
     for (const BenchResult& row : run->bench.rows) {
       ++all;
       failed += row.has_failed ? 1 : 0;
       verified += row.verified.value_or(false) ? 1 : 0;
+      without_data += is_replay(row.name) && row.bytes == 0 && !row.verified ? 1 : 0;
       noisy += row.noisy.value_or(false) ? 1 : 0;
     }
     if (!run->complete)
@@ -276,14 +299,18 @@ void add_opening(const BenchContext& context, Document& document) {
   const std::string share = verified == all ? "all"
                             : verified == 0 ? "none"
                                             : format_value(verified, Unit::kCount);
-  document.answer.push_back(failed > 0 ? fmt::format("{} of {} FAILED.", failed, counted(all, "result"))
-                                       : fmt::format("{}, {} of them marked as verified byte by byte.",
-                                                     counted(all, "result"), share));
+  if (failed > 0) document.answer.push_back(fmt::format("{} of {} FAILED.", failed, counted(all, "result")));
+  add_replay_totals(context, document);
+  if (failed == 0) {
+    document.answer.push_back(
+        fmt::format("{}, {} of them marked as verified byte by byte{}.", counted(all, "result"), share,
+                    without_data > 0 ? fmt::format("; {} moved no data", without_data) : ""));
+  }
   add_highlights(context, document);
   // The run's other conclusions are told above, or have a section.
   for (const std::string& sentence :
        context.runs.size() == 1 ? context.runs.front()->bench.conclusions : std::vector<std::string>()) {
-    if (sentence.starts_with("halo/") || is_replay(sentence)) document.answer.push_back(sentence);
+    if (sentence.starts_with("halo/")) document.answer.push_back(sentence);
   }
   if (noisy > 0)
     document.warnings.push_back(counted(noisy, "result") + " came from a noisy or oversubscribed machine.");

@@ -19,6 +19,12 @@ struct BenchContext {
   std::optional<std::size_t> shared_prefix_;  // of the paths, if the files' names are not enough
 };
 
+inline bool is_replay(const std::string& name) { return name.starts_with("replay/"); }
+constexpr std::string_view kReplayTotal = "replay/total";
+
+// A bar of phases for each replay, and one for the run that it was made from.
+Figure replay_figure(const BenchContext& context);
+
 Section curves_section(const BenchContext& context, Unit unit);
 Section single_sizes_section(const BenchContext& context);
 Section matrices_section(const BenchContext& context);

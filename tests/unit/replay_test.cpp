@@ -146,8 +146,10 @@ ReplayPlan through_text(const ReplayPlan& plan) {
 
 RC_GTEST_PROP(Replay, AnyPlanEndsHavingMadeEachCallOnce, (unsigned seed)) {
   Dice dice(seed);
-  ReplayPlan plan{
-      .ranks = 1 + dice(7), .requests_per_wait = 1.0 + dice(20), .accesses_per_flush = 1.0 + dice(9)};
+  ReplayPlan plan{.ranks = 1 + dice(7),
+                  .requests_per_wait = 1.0 + dice(20),
+                  .accesses_per_flush = 1.0 + dice(9),
+                  .uses_fences = dice(2) == 0};
   for (int group = 0; group < 4; ++group) plan.groups.push_back(dice.some_of(plan.ranks));
   const auto ways = format::ways_by_name();
   Tally wanted;
@@ -266,6 +268,22 @@ TEST(Replay, ASampleKeepsToTheBudgetAndWeighsRareLargeMessages) {
   EXPECT_LT(estimates.share, 0.001);
   for (const std::vector<double>& pass : estimates.seconds)
     EXPECT_NEAR(std::accumulate(pass.begin(), pass.end(), 0.0), truth, 0.01 * truth);
+}
+
+// Each pass is disturbed in another of its phases.
+TEST(Replay, TheTotalIsTheSumOfThePhases) {
+  const std::vector<Segment> segments{{{Call::kSend}, 0, 8}, {{Call::kBcast}, 0, 8}, {{Call::kReduce}, 0, 8}};
+  Options options;
+  options.budget_seconds = 1;
+  std::size_t passes = 0;
+  const Estimates estimates =
+      sample_within_budget(segments, options, [&](const std::vector<Stretch>& stretches) {
+        PassTimes times{{}, 1e-6};
+        for (const Stretch& stretch : stretches) times.seconds.push_back(static_cast<double>(stretch.count));
+        times.seconds[passes++ % 3] *= 50;
+        return times;
+      });
+  EXPECT_EQ(estimates.seconds.at(estimates.seconds.size() / 2), std::vector<double>(3, 8));
 }
 
 }  // namespace

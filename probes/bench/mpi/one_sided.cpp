@@ -39,9 +39,9 @@ void access(Transfer& t, const Memory& memory, bool puts, bool flushes_each) {
 }  // namespace
 
 // Host memory comes from MPI, which can then share it; any other is the rank's own.
-Window open_window(Transfer& t, const Memory& memory, std::size_t bytes) {
+Window open_window(Transfer& t, const Memory& memory, std::size_t bytes, bool is_fenced) {
   const bool mpi_allocates = t.team.largest(memory.kind == BufferKind::kHost ? 0 : 1) == 0;
-  Window window;
+  Window window{.is_fenced = is_fenced};
   if (!mpi_allocates) {
     window.base = memory.space().allocate(bytes);
     t.at_end([&space = memory.space(), base = window.base, bytes] { space.release(base, bytes); });
@@ -54,9 +54,9 @@ Window open_window(Transfer& t, const Memory& memory, std::size_t bytes) {
                                                    MPI_INFO_NULL, comm, &window.handle);
   MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
   if (error != MPI_SUCCESS) throw Refusal("this MPI cannot make a window of this memory between these ranks");
-  MPI_Win_lock_all(0, window.handle);
-  t.at_end([handle = window.handle]() mutable {
-    MPI_Win_unlock_all(handle);
+  if (!is_fenced) MPI_Win_lock_all(0, window.handle);
+  t.at_end([handle = window.handle, is_fenced]() mutable {
+    if (!is_fenced) MPI_Win_unlock_all(handle);
     MPI_Win_free(&handle);
   });
   return window;

@@ -174,7 +174,8 @@ class Replay {
         throw Refusal(options_.plan_name, ": ", shortage_of_memory(bytes, usable));
     });
     stage_.window_space = &memory.space();
-    stage_.window = open_window(lasting_, memory, std::max(bytes, 4 * kKiB));
+    const bool is_fenced = std::any_of(segments_.begin(), segments_.end(), std::mem_fn(&Segment::is_fenced));
+    stage_.window = open_window(lasting_, memory, std::max(bytes, 4 * kKiB), is_fenced);
   }
 
   PassTimes pass(const std::vector<Stretch>& stretches) {

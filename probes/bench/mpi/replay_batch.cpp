@@ -9,7 +9,7 @@ constexpr int kTag = 1;
 
 // Sets a payload apart from the sender's others in the batch.
 int stream_of(const Message& message) {
-  constexpr int kLanes = 1 << 14;
+  constexpr int kLanes = (1 << 20) / kLongestBatch;  // the guards' streams come after
   const Leg& leg = *message.leg;
   return (leg.way.is_collective() ? leg.from : leg.to) % kLanes * static_cast<int>(kLongestBatch) +
          message.in_batch;
@@ -77,14 +77,15 @@ Batch::Call Batch::prepare(const Action& action) {
 
 void Batch::fill(std::uint64_t iteration) {
   for (Transfer& transfer : transfers_) transfer.fill(iteration);
-  if (way_.is_one_sided()) MPI_Win_sync(stage_.window.handle);
+  if (is_locked()) MPI_Win_sync(stage_.window.handle);
 }
 
 double Batch::run() {
+  if (way_.is_one_sided() && !is_locked()) MPI_Win_fence(0, stage_.window.handle);
   const double seconds = seconds_of([&] {
     for (const Call& call : calls_) perform(call);
   });
-  if (way_.is_one_sided()) stage_.world.barrier(), MPI_Win_sync(stage_.window.handle);
+  if (is_locked()) stage_.world.barrier(), MPI_Win_sync(stage_.window.handle);
   const bool has_called = std::any_of(calls_.begin(), calls_.end(),
                                       [](const Call& call) { return call.action.kind != Action::kExpose; });
   return has_called ? seconds : 0;
@@ -163,7 +164,7 @@ void Batch::complete() {
   completed_ = started_;
   if (way_.call == format::Call::kPersistent) MPI_Startall(count, open);
   if (way_.is_one_sided()) {
-    MPI_Win_flush_all(stage_.window.handle);
+    is_locked() ? MPI_Win_flush_all(stage_.window.handle) : MPI_Win_fence(0, stage_.window.handle);
   } else if (stage_.completion == format::Completion::kWaitall) {
     MPI_Waitall(count, open, MPI_STATUSES_IGNORE);
   } else {

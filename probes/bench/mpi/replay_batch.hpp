@@ -39,6 +39,7 @@ class Batch {
     MPI_Request* request = nullptr;
   };
 
+  [[nodiscard]] bool is_locked() const { return way_.is_one_sided() && !stage_.window.is_fenced; }
   Call prepare(const Action& action);
   void perform(const Call& call);
   void send(const Call& call);

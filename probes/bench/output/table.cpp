@@ -15,7 +15,7 @@ std::string number(double value, int whole_digits, int most_decimals = 5) {
   if (!(value > 0) || !std::isfinite(value))
     return std::string(static_cast<std::size_t>(whole_digits + 1 + most_decimals), ' ');
   const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 1, most_decimals);
-  return cat(std::fixed, std::setprecision(decimals), std::setw(whole_digits + 1 + decimals), value,
+  return cat(' ', std::fixed, std::setprecision(decimals), std::setw(whole_digits + decimals), value,
              std::string(static_cast<std::size_t>(most_decimals - decimals), ' '));
 }
 

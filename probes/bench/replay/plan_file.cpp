@@ -77,7 +77,8 @@ void read_line(std::string_view key, Words& words, format::ReplayPlan& plan) {
     plan.completion = static_cast<format::Completion>(choice(words.next(), format::kCompletionNames));
   } else if (key == "requests-per-wait") {
     plan.requests_per_wait = words.number("it", 1.0, 1e30);
-  } else if (key == "accesses-per-flush") {
+  } else if (key == "accesses-per-flush" || key == "accesses-per-fence") {
+    plan.uses_fences = key.ends_with("fence");
     plan.accesses_per_flush = words.number("it", 1.0, 1e30);
   } else if (key == "recorded") {
     const std::string phase(words.next());
@@ -104,20 +105,23 @@ format::ReplayPlan read_plan(std::istream& in, const std::string& name) {
                   format::kPlanVersion);
   format::ReplayPlan plan;
   std::size_t number = 1;
+  bool has_ended = false;
   while (std::getline(in, line)) {
     ++number;
     Words words(line);
     const std::string_view key = words.next();
-    if (key == "end" && plan.flows.empty())
-      throw Refusal(name, ": it holds no message or collective to replay");
-    if (key == "end") return plan;
+    if (key.empty()) continue;
     try {
-      if (!key.empty()) read_line(key, words, plan);
+      if (has_ended) throw Refusal("it comes after 'end'");
+      has_ended = key == "end";
+      if (!has_ended) read_line(key, words, plan);
     } catch (const Refusal& refusal) {
       throw Refusal(name, ": line ", number, ": ", refusal.what());
     }
   }
-  throw Refusal(name, ": it is cut short at line ", number);
+  if (!has_ended) throw Refusal(name, ": it is cut short at line ", number);
+  if (plan.flows.empty()) throw Refusal(name, ": it holds no message or collective to replay");
+  return plan;
 }
 
 }  // namespace perfloom::bench

@@ -9,14 +9,13 @@
 namespace perfloom::bench {
 namespace {
 
-std::string answer(const Result& total, double share) {
+std::string answer(const Result& total) {
   const double seconds = total.figures.seconds.value;
   const double recorded = total.of->recorded_seconds;
   return cat(
       std::setprecision(3), total.of->name, ": with nobody late, a rank needs ", seconds,
       " s for this communication",
-      recorded > 0 ? cat(std::setprecision(3), "; the recorded run spent ", recorded, " s in MPI") : "",
-      share < 1 ? cat(std::setprecision(2), ". Scaled up from ", 100 * share, "% of the calls.") : ".");
+      recorded > 0 ? cat(std::setprecision(3), "; the recorded run spent ", recorded, " s in MPI") : "", '.');
 }
 
 }  // namespace
@@ -76,7 +75,10 @@ void ReplayResults::print(const Estimates& estimates, const Figures& common) {
     if (row.bytes == 0) figures.outcome = Outcome::kNothingToVerify;
     for (const auto& printer : printers_) printer->add(results.back());
   }
-  std::vector<std::string> sentences{answer(results.back(), estimates.share)};
+  std::vector<std::string> sentences{answer(results.back())};
+  if (estimates.share < 1)
+    sentences.push_back(
+        cat(std::setprecision(3), "replay/total: Scaled up from ", 100 * estimates.share, "% of the calls."));
   for (const std::string& note : notes_) sentences.push_back("replay/total: " + note);
   for (const std::string& sentence : conclusions(results)) sentences.push_back(sentence);
   for (const auto& printer : printers_) printer->finish(sentences);

@@ -74,12 +74,15 @@ class Sampler {
         pooled_seconds += taken.seconds[at];
         pooled_count += taken.stretches[at].count;
       }
-      for (std::size_t pass = 0; pass < taken_.size(); ++pass) {
-        const std::int64_t count = taken_[pass].stretches[at].count;
-        all.seconds[pass].push_back(count >= std::min(steps, kFewestSteps)
-                                        ? whole(taken_[pass].seconds[at], count)
-                                        : whole(pooled_seconds, pooled_count));
+      std::vector<double> seconds;
+      for (const Taken& taken : taken_) {
+        const std::int64_t count = taken.stretches[at].count;
+        seconds.push_back(count >= std::min(steps, kFewestSteps) ? whole(taken.seconds[at], count)
+                                                                 : whole(pooled_seconds, pooled_count));
       }
+      std::sort(seconds.begin(), seconds.end());
+      for (std::size_t sample = 0; sample < seconds.size(); ++sample)
+        all.seconds[sample].push_back(seconds[sample]);
     }
     return all;
   }

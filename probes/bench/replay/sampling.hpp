@@ -25,8 +25,10 @@ struct PassTimes {
 using Pass = std::function<PassTimes(const std::vector<Stretch>&)>;
 
 struct Estimates {
-  std::vector<std::vector<double>> seconds;  // by pass and segment, for the whole segment
-  double share = 0;                          // of the profile that was played in all
+  // By sample and segment, for the whole segment. Each segment's are in rising order, so that the median of a
+  // sum is the sum of the medians, and a disturbance of one segment does not spoil a pass's others.
+  std::vector<std::vector<double>> seconds;
+  double share = 0;  // of the profile that was played in all
 };
 
 Estimates sample_within_budget(const std::vector<Segment>& segments, const Options& options,

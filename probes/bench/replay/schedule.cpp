@@ -21,6 +21,7 @@ constexpr std::size_t kLargestCall = kGiB;  // MPI counts in int
 constexpr double kMostRounds = 0x1p52;
 // An application sends what it has just written, so a batch must not outgrow the cache.
 constexpr std::size_t kBatchBytes = 256 * kKiB;
+constexpr std::int64_t kDeepestStep = 64;  // in rounds
 constexpr std::size_t kDeepestStepBytes = 64 * kMiB;
 constexpr std::size_t kBytesOfACall = 256;  // what an empty message counts as
 constexpr std::size_t kPage = 4 * kKiB;
@@ -210,6 +211,7 @@ class Scheduler {
       if (way.receive_returns_at_once() || way.reads_window()) ++requests[static_cast<std::size_t>(leg->to)];
     }
     Segment segment{way, start, end - start};
+    segment.is_fenced = way.is_one_sided() && plan_.uses_fences;
     segment.round_bytes = *std::max_element(bytes.begin(), bytes.end());
     const auto rounds_within = [&](std::size_t limit) {
       return std::clamp<std::int64_t>(static_cast<std::int64_t>(limit / segment.round_bytes), 1,
@@ -221,8 +223,8 @@ class Scheduler {
           std::accumulate(requests.begin(), requests.end(), 0.0) / static_cast<double>(requests.size());
       const double depth =
           (way.is_one_sided() ? plan_.accesses_per_flush : plan_.requests_per_wait) / in_a_round;
-      segment.depth =
-          std::lround(std::clamp(depth, 1.0, static_cast<double>(rounds_within(kDeepestStepBytes))));
+      segment.depth = std::lround(std::clamp(
+          depth, 1.0, static_cast<double>(std::min(rounds_within(kDeepestStepBytes), kDeepestStep))));
     }
     segment.batch_steps = std::max<std::int64_t>(rounds_within(kBatchBytes) / segment.depth, 1);
     return segment;
@@ -297,17 +299,17 @@ void Script::add_round(const Segment& segment, std::int64_t round, int in_batch,
 void Script::add_step(const Segment& segment, std::int64_t step, std::int64_t in_batch,
                       std::vector<Action>& actions) const {
   const Way way = segment.way;
-  if (!lanes_.contains(way)) return;
   const auto before = std::ssize(actions);
   const std::int64_t first = step * segment.depth;
-  for (std::int64_t round = 0; round < std::min(segment.depth, segment.rounds - first); ++round)
+  const std::int64_t rounds = lanes_.contains(way) ? std::min(segment.depth, segment.rounds - first) : 0;
+  for (std::int64_t round = 0; round < rounds; ++round)
     add_round(segment, segment.first_round + first + round,
               static_cast<int>(in_batch * segment.depth + round), actions);
   const auto returns_at_once = [&](const Action& action) {
     return action.kind == Action::kAccess || (action.kind == Action::kSend && way.send_returns_at_once()) ||
            (action.kind == Action::kReceive && way.receive_returns_at_once());
   };
-  if (std::none_of(actions.begin() + before, actions.end(), returns_at_once)) return;
+  if (!segment.is_fenced && std::none_of(actions.begin() + before, actions.end(), returns_at_once)) return;
   // Receives are posted first, and nothing blocks before all is started.
   const Action::Kind early = way.receive_returns_at_once() ? Action::kReceive : Action::kSend;
   std::stable_partition(actions.begin() + before, actions.end(),

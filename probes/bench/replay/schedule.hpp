@@ -31,6 +31,7 @@ struct Segment {
   std::int64_t depth = 1;        // the rounds of a step, which are in flight together
   std::int64_t batch_steps = 1;  // timed in one piece, between filling and checking
   std::size_t round_bytes = 0;   // the most that any rank handles
+  bool is_fenced = false;        // every rank ends each step, whether it has a lane or not
 
   [[nodiscard]] std::int64_t steps() const { return (rounds + depth - 1) / depth; }
   // The step to play as the `index`th. Any stretch of indices is spread evenly, and steps() of them in a row
@@ -46,7 +47,7 @@ struct Schedule {
 
 Schedule schedule_of(const format::ReplayPlan& plan);
 
-constexpr std::int64_t kLongestBatch = 64;  // in rounds
+constexpr std::int64_t kLongestBatch = 256;  // in rounds
 
 // One call of a lane.
 struct Message {
