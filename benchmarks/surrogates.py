@@ -130,7 +130,7 @@ def split(times: Times, count: int, rng: random.Random, most_size: int = 40 * MI
 
 
 def laws(count: int, rng: random.Random) -> tuple[Times, Times]:
-    """Textbook costs with 2% noise on a 5 x 5 grid, tested at up to 8 times the ranks and 4 times the size."""
+    """Textbook costs with 2% noise on a 5 x 5 grid, tested at up to 8 times the ranks."""
     train: Times = {}
     test: Times = {}
     for index in range(count):

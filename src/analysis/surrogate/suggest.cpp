@@ -132,8 +132,8 @@ std::vector<Suggestion> suggest(const Model& model, SuggestOptions options) {
   candidates = picked(candidates, some_of(candidates.size(), kMostCandidates));
   const std::vector<Site> sites = sites_of(space, candidates);
   const Vector costs = costs_of(model, candidates, options.cores);
-  // A run that seems free still takes its turn in the queue.
-  const double least_cost = 1e-3 * *std::max_element(costs.begin(), costs.end()) + 1e-300;
+  // Each run also takes a turn in the queue. Without that, the cheapest corner would get them all.
+  const double overhead = 0.1 * *std::max_element(costs.begin(), costs.end()) + 1e-300;
 
   const Indices judges = some_of(model.groups.size(), kMostGroups);
   std::vector<std::optional<Uncertainty>> uncertainties(judges.size());
@@ -153,7 +153,7 @@ std::vector<Suggestion> suggest(const Model& model, SuggestOptions options) {
     for (const Vector& own : gains) add_scaled(gain, 1 / length_of(gains), own);
     double most = -1;
     for (std::size_t at = 0; at < candidates.size(); ++at) {
-      const double worth = gain[at] / std::max(costs[at], least_cost);
+      const double worth = gain[at] / (costs[at] + overhead);
       if (worth <= most || taken.contains(at)) continue;
       most = worth;
       best = at;

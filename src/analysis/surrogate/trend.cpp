@@ -11,8 +11,8 @@ namespace {
 using regression::Cholesky;
 
 constexpr double kFreedom = 3;  // of the residuals' Student distribution
-constexpr double kLeastSpread = 0.015;
-constexpr double kMissPower = 1.7;  // beyond the cliff, hits fall as this power of the size
+constexpr double kLeastSpread = 0.02;
+constexpr double kMissPower = 2.3;  // beyond the cliff, hits fall as this power of the size
 constexpr double kOutOfReach = -30;
 constexpr std::size_t kMostFitted = 512;  // samples
 
@@ -305,7 +305,7 @@ Trend::Values Trend::at(const Vector& coefficients, const Matrix& features) cons
 TrendFit fit_trend(const Trend& trend, const Training& training, const Prior& prior, TrendFit start) {
   constexpr int kMostSteps = 15;
   constexpr double kLeastGain = 0.1;
-  constexpr double kMostIndependent = 60;  // more samples share the trend's misfit, and count for no more
+  constexpr double kMostIndependent = 40;  // more samples share the trend's misfit, and count for no more
   constexpr double kCliffMargin = 0.3;
   if (training.size() > kMostFitted)
     return fit_trend(trend, training.thinned(kMostFitted), prior, std::move(start));
@@ -349,7 +349,7 @@ Vector default_spreads(const Space& space, const Structure& structure) {
     if (!step.periodic) spreads[features.size()] = 1;
     append_features(space, step, 0, features);
   }
-  std::fill_n(spreads.begin() + static_cast<std::ptrdiff_t>(layout.second), layout.second, 0.05);
+  std::fill_n(spreads.begin() + static_cast<std::ptrdiff_t>(layout.second), layout.second, 0.02);
   spreads[layout.second] = 2;
   spreads[layout.position] = space.span(structure.cliff) / 2;
   spreads[layout.width] = 0.5;

@@ -2,7 +2,7 @@
 //
 //   first  = a · features                     features: 1, the warped parameters, the steps
 //   second = (shared ∘ a + b) · features + log(misses)
-//   misses = 1 − exp(−1.7 · max(0, cliff · u − position)), with the corner rounded over a width
+//   misses = 1 − exp(−2.3 · max(0, cliff · u − position)), with the corner rounded over a width
 //   trend  = log(exp(sharpness · first) + exp(sharpness · second)) / sharpness
 //
 // The first is typically a rank's own work, and the second a shared resource that matters beyond a cache's
