@@ -12,13 +12,13 @@ from pathlib import Path
 FOLDER = Path("build/lint").resolve()
 # Version 22 skips the libraries' headers, and parsing them is then half of its time, so they are precompiled.
 SUFFIX = "-22" if shutil.which("clang-tidy-22") else ""
-HEADERS = """algorithm array charconv chrono cmath deque filesystem fstream functional iostream map memory numeric optional
-set span sstream string unordered_map variant vector fmt/format.h fmt/ranges.h""".split()  # noqa: SIM905
+HEADERS = """algorithm array charconv chrono cmath deque filesystem fstream functional iostream map memory
+numeric optional set span sstream string unordered_map variant vector fmt/format.h fmt/ranges.h"""
 
 
 def precompile(standard: str) -> list[str]:
     header = FOLDER / f"{standard}.hpp"
-    header.write_text("".join(f"#include <{name}>\n" for name in HEADERS))
+    header.write_text("".join(f"#include <{name}>\n" for name in HEADERS.split()))
     options = [f"-std={standard}", "-O2", "-fpch-instantiate-templates", "-x", "c++-header"]
     subprocess.run([f"clang++{SUFFIX}", *options, header, "-o", f"{header}.pch"], check=True)
     return ["-include-pch", f"{header}.pch"]

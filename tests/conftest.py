@@ -59,6 +59,7 @@ def show(browser):
     def open_report(*arguments, command="report"):
         if command:
             perfloom(command, *arguments, "-o", "report.html")
+        page.goto("about:blank")
         # The content itself, because a sandboxed Chromium cannot read temporary folders.
         page.set_content(Path("report.html").read_text(errors="replace"))
         return page

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from cali_files import AVG, write_cali, write_json_split
 from harness import perfloom, table
-from pytest import approx
 
 SUM = "sum#sum#time.duration"
 
@@ -91,7 +90,7 @@ def test_split_records_add_up_and_ratios_go_by_time():
     ]
     main = regions(write_cali("a.cali", records))["main"]
     assert numbers(main, "Avg time/rank", "max#inclusive#sum#time.duration", "max#size") == [4, 6, 0.6]
-    assert float(main["any#topdown.retiring"]) == approx(0.3)
+    assert float(main["any#topdown.retiring"]) == pytest.approx(0.3)
     assert main["step"] == ""
 
 
@@ -235,3 +234,28 @@ def test_personal_metadata_appears_only_by_name():
 def test_an_input_is_not_overwritten():
     write_json_split("a.json", ["time", "path"], [[1.0, 0]], [{"label": "a"}])
     assert "would overwrite a profile" in perfloom("report", "a.json", "-o", "a.json", status=2).stderr
+
+
+def test_a_rank_without_a_sample_of_its_own_still_entered_the_region():
+    samples = [("main/f", 0, 4.0), ("main/f/g", 0, 2.0), ("main/f/g", 1, 2.0)]
+    write_cali("a.cali", [(path, {"mpi.rank": rank, SUM: seconds}) for path, rank, seconds in samples])
+    assert numbers(regions("a.cali")["main/f"], "seconds", "exclusive_seconds") == [4, 2]
+
+
+def test_a_time_without_a_unit():
+    def seconds(values):
+        path = Path(write_cali("a.cali", [("main", values)]))
+        path.write_text(path.read_text().replace("attribute.unit", "other"))
+        return regions(path)["main"]["seconds"]
+
+    assert seconds({AVG: 2500.5, "max#inclusive#sum#time.duration": 3000.0}) == "0.0025005"
+    assert seconds({AVG: 2.0, "max#inclusive#sum#time.duration": 2.25}) == "2"
+
+
+def test_fractions_in_text_metadata_are_numbers_but_versions_are_not():
+    for step in ("2.5", "10.500000"):
+        write_json_split(f"{step}.json", ["time", "path"], [[1.0, 0]], [{"label": "a"}], dt=step, v="2.10")
+    assert table("runs", "--where", "dt > 3", "--columns", "dt,v", path=".") == [{"dt": "10.5", "v": "2.10"}]
+    Path("notes.json").write_text("{}")
+    Path("lost.json").write_text("")
+    assert perfloom("table", ".", status=2).stderr.count(".json") == 1

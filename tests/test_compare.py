@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from cali_files import write_cali
 from harness import perfloom
-from pytest import approx
 
 
 def write_side(folder, repeats, seed, factors=None, **metadata):
@@ -35,7 +34,7 @@ def test_a_lone_regression_fails_and_nothing_else_is_flagged(base, new):
     flagged = {row["name"]: row for row in rows(document) if row["verdict"] != "within noise"}
     assert {name: row["verdict"] for name, row in flagged.items()} == {"k5": "slower", "k9": "faster"}
     assert flagged["k5"]["low"] < flagged["k5"]["change"] < flagged["k5"]["high"]
-    assert flagged["k5"]["change"] == approx(0.3, abs=0.03)
+    assert flagged["k5"]["change"] == pytest.approx(0.3, abs=0.03)
     assert [row["name"] for row in rows(document, "vanished")] == ["k11"]
     assert compare("--fail-above", 40)["regressions"] == 0
     assert compare(sides=("new", "base"))["appeared"] == 1
@@ -68,8 +67,8 @@ def test_benchmarks_use_their_own_intervals(show):
     slower, noisy = rows(compare("--fail-above", 20, sides=sides, status=1))
     assert (slower["verdict"], slower["low"], slower["high"]) == (
         "slower",
-        approx(1.8 / 1.1 - 1),
-        approx(2.2 / 0.9 - 1),
+        pytest.approx(1.8 / 1.1 - 1),
+        pytest.approx(2.2 / 0.9 - 1),
     )
     assert noisy["verdict"] == "within noise"
     assert show(*sides, command="compare").locator(".ytick").all_text_contents() == [
@@ -84,3 +83,30 @@ def test_sides_that_cannot_be_compared():
     assert "no region" in perfloom("compare", first, second, status=2).stderr
     assert "cannot be compared" in perfloom("compare", first, "bench.csv", status=2).stderr
     assert perfloom("compare", "x.cali", "y.cali", status=2).stderr.count("cannot open") == 2
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        lambda size, noise: {"cmdline": f"[./app,-s,{size},-o,out{noise}]"},
+        lambda size, noise: {"dx": 1 / size / 3},
+        lambda size, noise: {"output_interval": size},
+        lambda size, noise: {"size": size + 1000 + size // 80, "peak_kb": 5000 + noise},
+    ],
+)
+def test_parameters_are_told_from_results(metadata):
+    dice = random.Random(3)
+    for side, factor in (("base", 1), ("new", 1.5)):
+        for size in (10, 20, 40, 80):
+            for repeat in range(3):
+                times = {"main": size * factor * dice.gauss(1, 0.01)}
+                write_cali(f"{side}/{size}-{repeat}.cali", times, **metadata(size, dice.randrange(1000)))
+    document = compare("--fail-above", 5, status=1)
+    assert (document["regressions"], document["appeared"]) == (4, 0)
+
+
+def test_one_tick_of_the_clock_is_no_regression():
+    for repeat in range(3):
+        write_cali(f"base/{repeat}.cali", {"main": 100 + repeat, "main/init": 1e-6})
+        write_cali(f"new/{repeat}.cali", {"main": 100 + repeat, "main/init": 2e-6})
+    assert compare("--fail-above", 5)["regressions"] == 0

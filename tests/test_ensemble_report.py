@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from cali_files import AVG, write_cali
 from harness import perfloom, record
-from pytest import approx
 
 FIELDS = ("--path-fields", "run_{ranks}_{size}")
 ODD = "<img src=x onerror=alert(1)></script>"
@@ -22,7 +21,7 @@ def rows(document, section, name=None):
 
 
 def write_grid():
-    """Kernel f scales perfectly and moves 8 bytes and 2 flops an element; the odd one is 25% slower in tuning b."""
+    """Kernel f scales perfectly, with 8 bytes and 2 flops an element; the other is 25% slower in b."""
     for ranks in (1, 2, 4, 8):
         for size in range(2400, 2400 * 9, 2400):
             for tuning in "ab":
@@ -94,9 +93,13 @@ def test_parameters_variants_and_rates():
     document = report("runs", *FIELDS)
     assert document["parameters"] == ["ranks", "size", "tuning"]
     odd = next(row for row in rows(document, "variants") if row["region"] == ODD)
-    assert (odd["best"], odd["second"], odd["margin"], odd["points"]) == ("a", "b", approx(0.25), 32)
+    assert (odd["best"], odd["second"], odd["margin"], odd["points"]) == ("a", "b", pytest.approx(0.25), 32)
     (rate,) = rows(document, "rates")
-    assert (rate["region"], rate["bytes_per_second"], rate["gflops"]) == ("f", approx(320_000), approx(8e-5))
+    assert (rate["region"], rate["bytes_per_second"], rate["gflops"]) == (
+        "f",
+        pytest.approx(320_000),
+        pytest.approx(8e-5),
+    )
     assert set(document["sections"]["quality"]["facts"].values()) == {"none"}
 
 
@@ -111,7 +114,7 @@ def test_flaws_in_the_data_are_found():
         ("runs/run_4_2400/copy.cali", "values")
     ]
     assert [(row["region"], row["factor"]) for row in rows(document, "quality", "spikes")] == [
-        ("f", approx(10))
+        ("f", pytest.approx(10))
     ]
     assert [list(row.values()) for row in rows(document, "quality", "missing_regions")] == [
         [ODD, 1, "runs/run_8_7200/a.cali"]
@@ -120,24 +123,26 @@ def test_flaws_in_the_data_are_found():
 
 def test_repeats_give_a_spread():
     for at, seconds in enumerate((9, 10, 11)):
-        write_cali(f"runs/{at}.cali", {"main": seconds}, hostname=f"n{at}", result=1.23456 + at, take=at)
+        write_cali(
+            f"runs/{at}.cali", {"main": seconds}, hostname=f"n{at}", result=1.23456 + at**2 / 9, take=at
+        )
     assert report("runs")["parameters"] == ["take"]
     (row,) = rows(report("runs", "--repeats", "take"), "spread")
-    assert (row["deviation"], row["low"], row["median"], row["high"]) == (approx(0.1), 9, 10, 11)
+    assert (row["deviation"], row["low"], row["median"], row["high"]) == (pytest.approx(0.1), 9, 10, 11)
 
 
 @pytest.mark.parametrize(
     ("values", "memory", "bottleneck"),
     [
-        (top_down(OLD, 0.2, 0.1, 0.1, 0.6, 0.9, 0.3), approx(0.45), "Memory bound"),
-        (top_down(NEW, 20, 10, 10, 60, 15, 45), approx(0.15), "Core bound"),
-        (top_down(EVENTS, 2e9, 1e9, 1e9, 6e9, 4e9), approx(0.4), "Memory bound"),
+        (top_down(OLD, 0.2, 0.1, 0.1, 0.6, 0.9, 0.3), pytest.approx(0.45), "Memory bound"),
+        (top_down(NEW, 20, 10, 10, 60, 15, 45), pytest.approx(0.15), "Core bound"),
+        (top_down(EVENTS, 2e9, 1e9, 1e9, 6e9, 4e9), pytest.approx(0.4), "Memory bound"),
         (top_down(COUNTERS, 1000, 800, 1000, 50, 400), None, "Back-end bound"),
     ],
 )
 def test_top_down_from_every_source(values, memory, bottleneck):
     (row,) = rows(report(write_cali("a.cali", [("f", values)])), "top_down", "regions")
-    assert [row[key] for key in ("retiring", "bad_speculation", "front_end", "back_end")] == approx(
+    assert [row[key] for key in ("retiring", "bad_speculation", "front_end", "back_end")] == pytest.approx(
         [0.2, 0.1, 0.1, 0.6]
     )
     assert (row["memory"], row["class"]) == (memory, bottleneck)
@@ -178,12 +183,12 @@ def test_the_page_draws_every_view_of_any_region(show):
         page.click(f".explorer .tabs button:text-is('{view}')")
         assert page.locator(f"{chart} .scatterlayer path, {chart} .heatmaplayer image").count() > 0
         if "scaling" in view:
-            assert traces(page, chart)[-1]["y"] == approx([100] * len(traces(page, chart)[-1]["y"]))
+            assert traces(page, chart)[-1]["y"] == pytest.approx([100] * len(traces(page, chart)[-1]["y"]))
     page.fill(".explorer input[type=search]", "IMG")
     assert page.inner_text(".explorer h3") == f"main/{ODD}"
     assert page.locator(".variant option").all_text_contents() == ["a (fastest)", "b"]
     assert page.locator("main img").count() == 0
-    assert traces(page, "#rates .chart")[1]["x"] == approx([0.25])
+    assert traces(page, "#rates .chart")[1]["x"] == pytest.approx([0.25])
 
 
 def test_the_page_stacks_both_top_down_levels(show):
@@ -193,7 +198,31 @@ def test_the_page_stacks_both_top_down_levels(show):
     assert traces(page, ".explorer .chart")[0]["x"] == [1, 2]
     page.click("#top_down button:text-is('Level 2')")
     shares = {trace["name"]: trace["x"][0] for trace in traces(page, "#top_down .chart")}
-    assert shares == approx(
+    assert shares == pytest.approx(
         {"Retiring": 20, "Bad speculation": 10, "Front end": 10, "Memory": 15, "Core": 45}
     )
     assert page.locator("#top_down .ytick").all_text_contents() == [ODD + " "]
+
+
+def test_shares_are_of_all_ranks_time():
+    records = [("main", {"mpi.rank": rank, "sum#time.duration": 8.0 * rank}) for rank in range(2)]
+    write_cali("a.cali", [*records, ("main/write", {"mpi.rank": 0, "sum#time.duration": 8.0})])
+    tree = rows(report("a.cali"), "call_tree")
+    assert [(row["seconds"], row["share"]) for row in tree] == [(8, 1), (8, 0.5)]
+
+
+def test_a_diagonal_is_weak_scaling_and_threads_are_no_size(show):
+    for ranks in (1, 2, 4):
+        write_cali(f"weak/{ranks}.cali", {"main": 1 + ranks}, jobsize=ranks, size=1000 * ranks)
+        for threads in (1, 2):
+            write_cali(
+                f"hybrid/{ranks}-{threads}.cali",
+                {"main": 8 / ranks / threads},
+                jobsize=ranks,
+                threads=threads,
+            )
+    assert show("weak").locator(".explorer .tabs button").all_text_contents() == ["Weak scaling", "Slices"]
+    page = show("hybrid")
+    page.click(".explorer .tabs button:text-is('Strong scaling')")
+    last = traces(page, ".explorer .chart")[-1]
+    assert (last["name"], last["y"]) == ("threads 2", [100, 100, 100])

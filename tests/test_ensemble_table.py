@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from cali_files import write_cali
 from harness import perfloom, table
-from pytest import approx
 from synthetic import entry, region, write_rank
 
 FIELDS = ("--path-fields", "run_{ranks}_{size}")
@@ -47,7 +46,7 @@ def test_grouping():
     times = [4, 3, 8, 6, 30]
     expected = [5, statistics.mean(times), 6, 3, 30, statistics.stdev(times)]
     assert list(row)[1:] == [f"{name}(seconds)" for name in ("count", "mean", "median", "min", "max", "std")]
-    assert [float(value) for value in list(row.values())[1:]] == approx(expected)
+    assert [float(value) for value in list(row.values())[1:]] == pytest.approx(expected)
     options = (
         "--group-by",
         "region,tuning",
@@ -126,3 +125,14 @@ def test_profiles_and_caliper_files_share_a_table():
         "2,solve,3,3,",
     ]
     assert lines("--view", "calls", "--path-fields", "{ranks}_", "--columns", "ranks,call") == ["n,MPI_Send"]
+
+
+def test_best_is_not_the_variant_that_did_least():
+    for size in (1, 10, 100):
+        write_cali(
+            f"runs/a{size}.cali", {"main": 3 * size, "main/f": size, "main/g": size}, tuning="a", n=size
+        )
+    write_cali("runs/b.cali", {"main": 1, "main/f": 0.9}, tuning="b", n=1)
+    result = perfloom("table", "runs", "--best", "tuning", "--columns", "region,tuning")
+    assert set(result.stdout.splitlines()[1:]) == {"f,a", "g,a"}
+    assert "leaves out main" in result.stderr

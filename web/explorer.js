@@ -88,7 +88,9 @@ function addGallery(place, study, choose) {
   const leaves = study.regions
     .filter((region) => region.isLeaf)
     .slice(0, MOST_SURFACES)
-    .filter((region) => hasSurface(study, bestCurve(region)));
+    .filter(
+      (region) => hasSurface(study, bestCurve(region)) && gridOf(study, bestCurve(region)).rows.length > 0,
+    );
   if (leaves.length < 2) return;
   const gallery = element(place, "div", { className: "gallery" });
   element(gallery, "p", {
@@ -158,7 +160,7 @@ WIDGETS.explorer = (place, /** @type {Study} */ study) => {
       );
     }
     /** @type {HTMLElement} */ (variant.parentElement).hidden = !study.x || !study.variantTitle;
-    /** @type {HTMLElement} */ (sizeKind.parentElement).hidden = !study.y || !study.scales;
+    /** @type {HTMLElement} */ (sizeKind.parentElement).hidden = !study.yIsSize || !study.scales;
     note.textContent = view.note ? view.note(choice) : "";
     const { data, layout } = view.draw(choice);
     plot(chart, { data, layout: { height: 470, margin: { l: 50, r: 10, t: 30, b: 50 }, ...layout } });

@@ -1,5 +1,5 @@
 // A region of an ensemble along one parameter: scaling, slices, variants and repeats.
-/* global COLOURS, GRID, logTicks, plain, pointsOf, shortNumber */
+/* global COLOURS, GRID, axisName, logTicks, plain, pointsOf, shortNumber */
 /* exported linePanels, repeatsView, scalingLines, scalingView, slices, variantsView */
 
 const MOST_LINES = 6;
@@ -146,7 +146,7 @@ function linePanels(panels, along, { study, log }) {
  */
 function scalingLines({ study, curve, perRank }, isStrong) {
   const points = pointsOf(study, curve);
-  if (!study.y) return linesBy(points, () => 0, "");
+  if (!study.yIsSize) return linesBy(points, (point) => point.y, axisName(study.y));
   const total = (/** @type {StudyPoint} */ point) => (perRank ? point.y * point.x : point.y);
   return linesBy(points, (point) => total(point) / (isStrong ? 1 : point.x), isStrong ? "total" : "per rank");
 }
@@ -197,7 +197,9 @@ function scalingView(choice, isStrong) {
 function slices({ study, curve }, key) {
   const points = pointsOf(study, curve, key);
   const lines = linesBy(points, (point) => (study.y ? point.x : 0), study.x && study.y ? study.x.name : "");
-  return lines.length > 0 || points.length === 0 ? lines : [{ name: "", points }];
+  return lines.length > 0 || points.length === 0
+    ? lines
+    : [{ name: "", points: points.sort((a, b) => a.y - b.y) }];
 }
 
 /**

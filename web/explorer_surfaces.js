@@ -6,7 +6,7 @@ const SURFACE_COLOURS = ["#28306e", "#2a63a8", "#2f9e9a", "#8ccb63", "#f7e254"];
 const SURFACE_SCALE = SURFACE_COLOURS.map((colour, at) => [at / (SURFACE_COLOURS.length - 1), colour]);
 
 /**
- * A row for each y that the curve's variant has, with null in the gaps.
+ * A row for each y that the curve's variant has, with null in the gaps; no rows if the points are scattered.
  * @param {Study} study
  * @param {Curve} curve
  */
@@ -15,6 +15,7 @@ function gridOf(study, curve) {
   const [xs, ys] = [points.map((point) => point.x), points.map((point) => point.y)].map((all) =>
     [...new Set(all)].sort((a, b) => a - b),
   );
+  if (xs.length * ys.length > 2 * points.length + 400) return { points, xs, ys, rows: [] };
   const [column, row] = [xs, ys].map((all) => new Map(all.map((value, at) => [value, at])));
   /** @type {Values[]} */
   const rows = ys.map(() => xs.map(() => null));
@@ -30,7 +31,9 @@ function gridOf(study, curve) {
 function hasSurface(study, curve) {
   const places = study.variants[curve.variant];
   const [xs, ys] = [places.x, places.y].map((all) => all.filter((_, at) => curve.values[at] !== null));
-  return xs.length > Math.max(new Set(xs).size, new Set(ys).size);
+  const turns = (/** @type {number} */ sign) =>
+    ys.some((y, at) => at > 0 && Math.sign(y - ys[at - 1]) === sign);
+  return new Set(xs).size > 1 && turns(1) && turns(-1);
 }
 
 /**
@@ -153,5 +156,20 @@ function heatMapView(choice) {
     colorscale: SURFACE_SCALE,
     colorbar: { ...z.ticks, thickness: 12, outlinewidth: 0 },
   };
-  return { data: [trace], layout: { xaxis: axis(study.x), yaxis: axis(study.y) } };
+  if (rows.length > 0) return { data: [trace], layout: { xaxis: axis(study.x), yaxis: axis(study.y) } };
+  const dots = {
+    mode: "markers",
+    x: points.map((point) => point.x),
+    y: points.map((point) => point.y),
+    text: points.map((point) => pointText(choice, point.x, point.y, point.value)),
+    hoverinfo: "text",
+    marker: {
+      size: 9,
+      color: points.map((point) => z.at(point.value)),
+      colorscale: SURFACE_SCALE,
+      colorbar: trace.colorbar,
+    },
+  };
+  const [xaxis, yaxis] = [study.x, study.y].map((of) => ({ ...axis(of), type: "linear" }));
+  return { data: [dots], layout: { xaxis, yaxis } };
 }

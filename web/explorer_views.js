@@ -29,6 +29,7 @@
  * @property {string} metric
  * @property {string} suffix
  * @property {boolean} scales x counts processors, and the metric is a time
+ * @property {boolean} yIsSize
  * @property {boolean} sizeIsPerRank
  * @property {StudyAxis | null} x
  * @property {StudyAxis | null} y
@@ -71,7 +72,8 @@ function logTicks(values, suffix) {
   if (!(low > 0 && high >= 3 * low && high < Infinity)) return null;
   const tickvals = [];
   for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); power++) {
-    for (const digit of high > 300 * low ? [1] : [1, 2, 5]) tickvals.push(Number(`${digit}e${power}`));
+    for (const digit of high > 300 * low ? [1] : high > 10 * low ? [1, 2, 5] : [1, 2, 3, 4, 6])
+      tickvals.push(Number(`${digit}e${power}`));
   }
   const label = (/** @type {number} */ tick) => (tick >= 1e6 ? `${tick / 1e6}M` : shortNumber(tick)) + suffix;
   return { tickvals, ticktext: tickvals.map(label) };
@@ -110,7 +112,7 @@ const REGION_VIEWS = [
     suits: ({ study, curve }) => hasSurface(study, curve),
     draw: surfaceView,
   },
-  { name: "Heat map", suits: ({ study }) => study.y, draw: heatMapView },
+  { name: "Heat map", suits: ({ study, curve }) => hasSurface(study, curve), draw: heatMapView },
   ...[true, false].map((isStrong) => ({
     name: isStrong ? "Strong scaling" : "Weak scaling",
     suits: (/** @type {Choice} */ choice) => choice.study.scales && scalingLines(choice, isStrong).length > 0,
@@ -118,7 +120,7 @@ const REGION_VIEWS = [
     note: (/** @type {Choice} */ { study }) =>
       "Each line is relative to its first point. Efficiency passes 100% where smaller parts fit a cache, " +
       "or where the work grows faster than the size. " +
-      (study.y
+      (study.yIsSize
         ? ""
         : `This holds only if every run had the same ${isStrong ? "total work" : "work per rank"}.`),
   })),

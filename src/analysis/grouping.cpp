@@ -28,7 +28,7 @@ Cell statistic(std::string_view name, const std::vector<Cell>& cells, const std:
   });
 }
 
-Table::Field field_of(std::string name, std::vector<Cell> cells, Role role) {
+Table::Field field_of(std::string name, std::vector<Cell> cells, ColumnRole role) {
   return {std::move(name),
           [cells = std::make_shared<std::vector<Cell>>(std::move(cells))](Table::Row row) {
             return (*cells)[row.index];
@@ -101,7 +101,7 @@ Table group_rows(const Table& table, const std::vector<std::string>& keys,
   parallel_for(shown.size(), [&](std::size_t at) {
     const bool is_key = std::any_of(key_fields.begin(), key_fields.end(),
                                     [&](auto* key) { return key->name == shown[at].name; });
-    if (!is_key && (is_chosen || shown[at].role != Role::kMetadata))
+    if (!is_key && (is_chosen || shown[at].role != ColumnRole::kMetadata))
       summaries[at] = summarize(shown[at], groups, statistics, text_rows[at]);
   });
   for (std::size_t at = 0; at < shown.size(); ++at) {

@@ -23,8 +23,8 @@ struct Options {
 Table list_columns(const Table& table) {
   const auto& fields = table.fields();
   const auto kind = [&fields](Table::Row row) {
-    const Role role = fields[row.index].role;
-    return Cell(role == Role::kMetadata ? "metadata" : is_metric(role) ? "metric" : "view");
+    const ColumnRole role = fields[row.index].role;
+    return Cell(role == ColumnRole::kMetadata ? "metadata" : is_metric(role) ? "metric" : "view");
   };
   std::vector<Table::Row> rows(fields.size());
   for (std::uint32_t index = 0; index < rows.size(); ++index) rows[index].index = index;

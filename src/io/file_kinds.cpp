@@ -43,6 +43,8 @@ fs::path latest_under_name(const fs::path& path, std::vector<std::string>& warni
 struct Search {
   std::vector<FoundFile> files;
   std::vector<std::string> failures;
+  std::vector<std::string> linked_folders;
+  std::vector<std::string> other_json;
   bool has_links = false;
 
   void add_folder(const std::string& folder) {
@@ -70,7 +72,8 @@ struct Search {
     parallel_for(items.size(), [&](std::size_t at) { add(at, parts[at]); });
     for (Search& part : parts) {
       std::move(part.files.begin(), part.files.end(), std::back_inserter(files));
-      std::move(part.failures.begin(), part.failures.end(), std::back_inserter(failures));
+      for (const auto list : {&Search::failures, &Search::linked_folders, &Search::other_json})
+        (this->*list).insert((this->*list).end(), (part.*list).begin(), (part.*list).end());
       has_links |= part.has_links;
     }
   }
@@ -81,13 +84,22 @@ struct Search {
       const bool is_link = fs::is_symlink(path, ignored);
       has_links |= is_link;
       if (is_spool(path)) return files.push_back({std::move(path), FileKind::kProfile});
-      if (fs::is_directory(path, ignored)) return is_link ? void() : add_folder(path);
+      if (fs::is_directory(path, ignored))
+        return is_link ? linked_folders.push_back(std::move(path)) : add_folder(path);
       if (fs::is_other(path, ignored)) return;
     }
     const FileKind kind = kind_of_file(path);
-    if (kind != FileKind::kUnknown) files.push_back({std::move(path), kind});
+    if (kind != FileKind::kUnknown) return files.push_back({std::move(path), kind});
+    if (path.ends_with(".json")) other_json.push_back(std::move(path));
   }
 };
+
+bool ends_like_json(const std::string& path) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  std::string end(static_cast<std::size_t>(std::clamp<std::streamoff>(file.tellg(), 0, 256)), '\0');
+  file.seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
+  return trimmed(end).ends_with('}') || trimmed(end).ends_with(']');
+}
 
 void drop_repeats(std::vector<FoundFile>& files) {
   std::vector<std::string> targets(files.size());
@@ -141,6 +153,15 @@ FoundFiles find_files(const std::vector<fs::path>& paths) {
       }
     } catch (const fs::filesystem_error& error) {
       search.failures.push_back(fmt::format("{}: {}", error.path1().string(), error.code().message()));
+    }
+  }
+  for (const std::string& link : search.linked_folders)
+    warnings.push_back(link + " is a link to a folder, and is searched only if you name it");
+  // Among json-split files, one that is empty or cut before it shows its kind is a run that was lost.
+  if (std::any_of(search.files.begin(), search.files.end(),
+                  [](const FoundFile& file) { return file.kind == FileKind::kJsonSplit; })) {
+    for (const std::string& path : search.other_json) {
+      if (!ends_like_json(path)) search.failures.push_back(path + ": it is empty, or no whole JSON");
     }
   }
   if (paths.size() > 1 || search.has_links) drop_repeats(search.files);

@@ -82,7 +82,7 @@ SelectedTable view_of_runs(const Selection& selection) {
   Table table = make_view(*ensemble, view, options.grain);
   check_view(regions, view, inputs.warnings);
   for (const std::string& name : regions.path_fields) {
-    if (table.field(name).role != Role::kMetadata)
+    if (table.field(name).role != ColumnRole::kMetadata)
       throw Error("--path-fields: the {} view has a column {} of its own. Choose another name.", view, name);
   }
   require_regions(selection, view == "regions" || (view == "records" && selection.best.empty()));
@@ -99,7 +99,9 @@ SelectedTable select_table(const Selection& selection) {
   SelectedTable selected =
       is_plain_csv ? SelectedTable{nullptr, read_csv_table(paths.front()), {}} : view_of_runs(selection);
   for (const std::string& condition : selection.conditions) selected.table.keep_where(condition);
-  if (!selection.best.empty()) keep_best(selected.table, *selected.ensemble->regions, selection.best);
+  if (selection.best.empty()) return selected;
+  for (std::string& warning : keep_best(selected.table, *selected.ensemble->regions, selection.best))
+    selected.warnings.push_back(std::move(warning));
   return selected;
 }
 

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "model/text.hpp"
+
 namespace perfloom {
 
 Cell cell_of(const Value& value) {
@@ -25,6 +27,22 @@ Value number_or_text(std::string_view text) {
   std::int64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
   return std::to_string(number) == text ? Value(number) : Value(std::string(text));
+}
+
+Value setting_value(std::string_view key, std::string_view text) {
+  Value value = number_or_text(text);
+  double number = 0;
+  const bool has_fraction =
+      !text.empty() &&
+      std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() &&
+      text.find_first_of(".e") != std::string_view::npos;
+  if (!has_fraction || lower_case(std::string(key)).find("version") != std::string::npos) return value;
+  // The ways in which C++ prints a number.
+  for (const std::string& printed : {fmt::to_string(number), fmt::format("{:g}", number),
+                                     fmt::format("{:f}", number), fmt::format("{:.1f}", number)}) {
+    if (printed == text) return number;
+  }
+  return value;
 }
 
 std::optional<long double> exact_number(const Cell& cell) {

@@ -8,7 +8,7 @@ namespace perfloom {
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 
 // What a column holds.
-enum class Role : std::uint8_t {
+enum class ColumnRole : std::uint8_t {
   kLabel,     // tells rows apart, or nothing is known of it
   kMetadata,  // of the run
   kTime,
@@ -17,7 +17,7 @@ enum class Role : std::uint8_t {
   kOther  // any other metric
 };
 
-inline bool is_metric(Role role) { return role >= Role::kTime; }
+inline bool is_metric(ColumnRole role) { return role >= ColumnRole::kTime; }
 
 // Empty text is missing.
 Cell cell_of(const Value& value);
@@ -27,6 +27,10 @@ std::string text_of(const Cell& cell);
 
 // A whole number where the text is exactly how that number prints.
 Value number_or_text(std::string_view text);
+
+// For metadata that was stored as text: also a fraction, unless it is a version or could be one, as "2.10"
+// is.
+Value setting_value(std::string_view key, std::string_view text);
 
 // Numbers, then text, then NaN, then missing; the last two stay last in either direction.
 std::weak_ordering sort_order(const Cell& left, const Cell& right, bool descending = false);

@@ -3,8 +3,8 @@
 namespace perfloom {
 namespace {
 
-Metric metric(const std::string& name, Role role) {
-  return {name, name, role == Role::kTime ? "s" : "", role};
+Metric metric(const std::string& name, ColumnRole role) {
+  return {name, name, role == ColumnRole::kTime ? "s" : "", role};
 }
 
 // By row of RegionTimes.
@@ -53,6 +53,7 @@ void add_by_region(const MpiProfile& mpi, const std::vector<NodeId>& nodes, Meas
     for (const std::optional<double>& count : summary.mean_counters)
       data.slots.push_back(count ? Slot(*count) : Slot());
     data.slots.emplace_back(sums[summary.region] / static_cast<double>(summary.ranks));
+    data.slots.push_back(data.whole(summary.ranks));
   }
 }
 
@@ -70,12 +71,14 @@ void add_regions_of(const Run& run, Grain grain, RegionEnsemble& ensemble) {
     for (const Region& region : mpi.regions)
       nodes.push_back(
           ensemble.tree.child(nodes.empty() ? RegionTree::kTop : nodes[region.parent], region.name));
-    metrics = {metric("visits", Role::kCount), metric(kInclusiveSeconds, Role::kTime)};
+    metrics = {metric("visits", ColumnRole::kCount), metric(kInclusiveSeconds, ColumnRole::kTime)};
     if (grain == Grain::kRegion)
-      metrics.insert(metrics.end(), {metric("min_seconds", Role::kTime), metric("max_seconds", Role::kTime)});
-    metrics.push_back(metric("mpi_seconds", Role::kTime));
-    for (const Counter& counter : mpi.counters) metrics.push_back(metric(counter.name, Role::kCount));
-    metrics.push_back(metric(kExclusiveSeconds, Role::kTime));
+      metrics.insert(metrics.end(),
+                     {metric("min_seconds", ColumnRole::kTime), metric("max_seconds", ColumnRole::kTime)});
+    metrics.push_back(metric("mpi_seconds", ColumnRole::kTime));
+    for (const Counter& counter : mpi.counters) metrics.push_back(metric(counter.name, ColumnRole::kCount));
+    metrics.push_back(metric(kExclusiveSeconds, ColumnRole::kTime));
+    if (grain == Grain::kRegion) metrics.push_back(metric(kEnteredRanks, ColumnRole::kLabel));
     (grain == Grain::kRegion ? add_by_region : add_by_rank)(mpi, nodes, added.data);
   }
   added.data.width = metrics.size();

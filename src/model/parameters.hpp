@@ -1,5 +1,7 @@
-// What varies among the runs of an ensemble.
+// Metadata that varies among the runs of an ensemble.
 #pragma once
+
+#include <functional>
 
 #include "model/region_ensemble.hpp"
 
@@ -21,19 +23,22 @@ struct Parameter {
 // The runs whose times can be trusted: profiles that are complete.
 RunList complete_profiles(const RegionEnsemble& ensemble);
 
+Parameter make_parameter(std::string name, std::size_t runs,
+                         const std::function<const Value&(std::size_t)>& value_of);
+
 // Throws if no run has such metadata.
 Parameter parameter_named(const RegionEnsemble& ensemble, const RunList& runs, const std::string& name);
 
-// The fewest keys that tell the runs apart, after those in `first`. Keys that differ between repeats of one
-// run (dates, hosts, results) are passed over, as are those named in `repeats` and those that follow from
-// others.
-std::vector<Parameter> find_parameters(const RegionEnsemble& ensemble, const RunList& runs,
-                                       std::vector<Parameter> first = {},
-                                       const std::vector<std::string>& repeats = {});
+// The numbers that vary in texts that are otherwise the same, as "NOUN 1" and so on; nothing if the texts are
+// not.
+std::optional<std::vector<Parameter>> numbers_in(const std::vector<std::string_view>& texts,
+                                                 std::string_view noun);
 
 // Numbers the combinations of values in their sorted order.
 struct Partition {
   explicit Partition(std::size_t runs) : of_run(runs) {}
+  // By all parameters but the one at `except`.
+  Partition(std::size_t runs, const std::vector<Parameter>& parameters, std::size_t except = SIZE_MAX);
   [[nodiscard]] Partition refined(const Parameter& parameter) const;
 
   std::vector<std::uint32_t> of_run;

@@ -42,15 +42,18 @@ struct Metric {
   std::string title;  // its alias, or else its name
   std::string name;
   std::string unit;
-  Role role = Role::kOther;
+  ColumnRole role = ColumnRole::kOther;
   std::string meaning{};  // times that differ in it share no column, whatever their titles
 
-  [[nodiscard]] bool is_seconds() const { return role == Role::kTime && (unit == "s" || unit == "sec"); }
+  [[nodiscard]] bool is_seconds() const {
+    return role == ColumnRole::kTime && (unit == "s" || unit == "sec");
+  }
 };
 
 // Of every run that has a time, as the mean over the ranks that entered the region.
 constexpr const char* kInclusiveSeconds = "seconds";
 constexpr const char* kExclusiveSeconds = "exclusive_seconds";
+constexpr const char* kEnteredRanks = "entered_ranks";  // their number, where it is known
 
 struct Setting {
   Dictionary::Id key;

@@ -61,7 +61,7 @@ class Fields {
       std::string title = metric.title;
       if (names_.contains(title))
         title += " (" + (metric.meaning.empty() ? metric.name : metric.meaning) + ")";
-      add({title, cell, !is_personal(title), metric.role});
+      add({title, cell, is_metric(metric.role) && !is_personal(title), metric.role});
       by_name.push_back({metric.name, cell, false, metric.role});
     }
     for (Table::Field& field : by_name) add(std::move(field));
@@ -82,12 +82,12 @@ class Fields {
       const bool is_path_field =
           std::count(ensemble.path_fields.begin(), ensemble.path_fields.end(), name) > 0;
       add({name, [cells](Table::Row row) { return (*cells)[row.run]; },
-           is_path_field || (shows_metadata && !is_personal(name)), Role::kMetadata});
+           is_path_field || (shows_metadata && !is_personal(name)), ColumnRole::kMetadata});
     };
     add_key(metadata::kRanks);
     add({"complete",
          [&ensemble](Table::Row row) { return Cell(ensemble.runs[row.run].is_complete ? "true" : "false"); },
-         shows_metadata, Role::kMetadata});
+         shows_metadata, ColumnRole::kMetadata});
     for (const Dictionary::Id key : ensemble.used_keys()) add_key(ensemble.keys[key]);
     return {std::move(fields_), std::move(rows), std::move(place)};
   }

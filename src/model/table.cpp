@@ -57,6 +57,12 @@ const Table::Field& Table::field(std::string_view name) const {
     if (trimmed(field.name) == trimmed(name)) return field;
     names.emplace_back(field.name);
   }
+  // A spreadsheet may have changed the case of a header.
+  const auto differs_in_case = [&](const Field& field) {
+    return lower_case(field.name) == lower_case(std::string(trimmed(name)));
+  };
+  if (std::count_if(fields_.begin(), fields_.end(), differs_in_case) == 1)
+    return *std::find_if(fields_.begin(), fields_.end(), differs_in_case);
   throw Error("this view has no column '{}'. {}", name, suggest_names(name, names));
 }
 

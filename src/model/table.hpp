@@ -17,7 +17,7 @@ class Table {
     std::string name;
     std::function<Cell(Row)> cell;  // may be called from several threads at once
     bool by_default = true;
-    Role role = Role::kLabel;
+    ColumnRole role = ColumnRole::kLabel;
   };
 
   using Place = std::function<std::string(Row)>;

@@ -6,7 +6,7 @@
 
 namespace perfloom {
 
-struct Timing {
+struct VariantTime {
   std::uint32_t variant;
   std::uint32_t point;  // the values of all other parameters
   double seconds;
@@ -23,13 +23,19 @@ struct Contest {
   std::uint32_t best;
   std::vector<Rival> rivals;  // the closest first
   bool has_strangers;         // variants that share no point with the best
+  bool lacks_points;          // that another variant has
 };
 
 // Totals are taken over the points that two variants share, repeats by their mean, so that a missing run is
-// no gain. Empty if there is no finite time.
-std::optional<Contest> fastest_variant(std::vector<Timing> timings);
+// no gain. One that has at most half the points of another cannot win. Empty if there is no finite time.
+std::optional<Contest> fastest_variant(std::vector<VariantTime> timings);
+
+// For each node, whether its variants ran the same regions below it. `variants` has those of each node.
+std::vector<bool> comparable_regions(const RegionTree& tree,
+                                     std::vector<std::vector<std::uint32_t>> variants);
 
 // Keeps, of each region of the regions view, the rows with the fastest value of the metadata `key`.
-void keep_best(Table& table, const RegionEnsemble& ensemble, const std::string& key);
+// Returns warnings.
+std::vector<std::string> keep_best(Table& table, const RegionEnsemble& ensemble, const std::string& key);
 
 }  // namespace perfloom

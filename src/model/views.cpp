@@ -38,7 +38,7 @@ class ViewBuilder {
   }
 
   void field(std::string name, std::function<Cell(Table::Row)> cell, bool by_default = true,
-             Role role = Role::kLabel) {
+             ColumnRole role = ColumnRole::kLabel) {
     const auto same_name = [&](const Table::Field& other) { return other.name == name; };
     if (std::any_of(fields_.begin(), fields_.end(), same_name)) return;
     fields_.push_back({std::move(name), std::move(cell), by_default, role});
@@ -48,7 +48,7 @@ class ViewBuilder {
   void of_run(const std::string& name, const Get& get, bool by_default = true) {
     field(
         name, [&runs = ensemble_.runs, get](Table::Row row) { return get(runs[row.run]); }, by_default,
-        by_default ? Role::kLabel : Role::kMetadata);
+        by_default ? ColumnRole::kLabel : ColumnRole::kMetadata);
   }
 
   template <class Get>
@@ -76,7 +76,7 @@ class ViewBuilder {
               }
               return Cell();
             },
-            true, Role::kCount);
+            true, ColumnRole::kCount);
       }
     }
   }

@@ -47,10 +47,9 @@ void write_table(const DataTable& table, std::ostream& out) {
   }
   out << "</tbody></table></div></div>\n";
   if (table.total_rows > table.rows.size()) {
-    out << fmt::format(
-        "<p class=lead>These are the first {} of {}. <code>perfloom table</code> gives all the data.</p>\n",
-        format_number(static_cast<double>(table.rows.size()), Unit::kCount),
-        counted(static_cast<std::int64_t>(table.total_rows), "row"));
+    out << fmt::format("<p class=lead>These are the first {} of {}. </p>\n",
+                       format_number(static_cast<double>(table.rows.size()), Unit::kCount),
+                       counted(static_cast<std::int64_t>(table.total_rows), "row"));
   }
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kAlpha = 0.05;
 constexpr double kLeastShare = 0.001;
+constexpr double kLeastSeconds = 1e-5;
 
 Change measure(const ComparedItem& item) {
   const double base = median(item.base.values);
@@ -65,13 +66,15 @@ std::vector<Change> find_changes(const ComparedItems& compared) {
     Change& change = changes[at];
     change.p = p_values[at];
     const bool is_clear = std::isnan(change.p) ? change.low > 0 || change.high < 0 : change.p < kAlpha;
-    if (is_clear && change.change != 0) {
+    const bool is_small = !compared.are_benchmarks && compared.is_seconds &&
+                          std::max(change.base, change.next) < kLeastShare * largest[change.item->where];
+    if (is_small &&
+        (std::isnan(change.p) || (is_clear && std::abs(change.next - change.base) < kLeastSeconds))) {
+      change.verdict = Change::Verdict::kTooSmall;
+    } else if (is_clear && change.change != 0) {
       change.verdict = change.change > 0 ? Change::Verdict::kHigher : Change::Verdict::kLower;
     } else if (!std::isnan(change.low)) {
       change.verdict = Change::Verdict::kUnclear;
-    } else if (!compared.are_benchmarks && compared.is_seconds &&
-               std::max(change.base, change.next) < kLeastShare * largest[change.item->where]) {
-      change.verdict = Change::Verdict::kTooSmall;
     }
   }
   return changes;

@@ -11,7 +11,7 @@ struct Change {
     kLower,
     kUnclear,   // within the noise
     kUntested,  // one run on each side, with no interval
-    kTooSmall   // untested, and under 0.1% of its run
+    kTooSmall   // under 0.1% of its run, and untested or a few ticks of a clock
   };
 
   const ComparedItem* item;

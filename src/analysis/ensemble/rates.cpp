@@ -52,9 +52,12 @@ std::vector<Study::Summary> Rates::flops(const Study::Region& region) const {
 }
 
 bool size_is_per_rank(const Study& study) {
-  if (study.y == nullptr || !study.x_counts_processors) return false;
+  if (!study.y_is_size || !study.x_counts_processors) return false;
   const std::string name = lower_case(study.y->name);
   if (matches_pattern(name, "*per*rank*") || matches_pattern(name, "*local*")) return true;
+  // One size for each count of ranks, and the smallest for the most: a fixed total was divided.
+  const auto& all = study.configurations;
+  if (all.back().point + 1 == study.x->values.size() && all.back().y < all.front().y) return true;
   const MetricColumn size = study.ensemble.column("ProblemSize");
   const auto leaf = std::find_if(study.regions.begin(), study.regions.end(),
                                  [](const Study::Region& region) { return region.is_leaf; });

@@ -8,6 +8,7 @@
 
 #include "model/error.hpp"
 #include "model/names.hpp"
+#include "model/parameter_search.hpp"
 #include "model/text.hpp"
 #include "numerics/parallel.hpp"
 #include "numerics/statistics.hpp"
@@ -22,6 +23,10 @@ bool counts_processors(const Parameter& parameter) {
     if (matches_pattern(name, pattern)) return parameter.number(0) > 0;
   }
   return false;
+}
+
+std::string with_parent(const RegionTree& tree, NodeId id) {
+  return tree[tree[id].parent].name + "/" + tree[id].name;
 }
 
 // A name for each value. Words that all share, as compiler flags do, are left out.
@@ -92,6 +97,7 @@ Study::Study(const RegionEnsemble& ensemble, RunList runs, const StudyOptions& o
       parameters(choose_parameters(ensemble, this->runs, options)),
       metric(choose_metric(ensemble, options.metric)),
       column(ensemble.column(metric.title)) {
+  improve_axes(ensemble, this->runs, parameters, options.parameters.size());
   choose_axes(options.parameters.size());
   collect_regions(arrange_runs());
 }
@@ -113,6 +119,7 @@ void Study::choose_axes(std::size_t named) {
   x = axes[0];
   y = axes[1];
   x_counts_processors = x != nullptr && counts_processors(*x);
+  y_is_size = y != nullptr && !counts_processors(*y);
 }
 
 std::vector<std::uint32_t> Study::arrange_runs() {
@@ -165,20 +172,27 @@ void Study::collect_regions(const std::vector<std::uint32_t>& configuration_of_r
   for (NodeId id = ensemble.tree.size() - 1; id > RegionTree::kTop; --id) {
     if (is_parent[id] || !samples[id].empty()) is_parent[ensemble.tree[id].parent] = true;
   }
+  std::vector<std::vector<std::uint32_t>> variants_of(samples.size());
+  for (NodeId id = 0; id < samples.size(); ++id) {
+    for (const Sample& sample : samples[id])
+      variants_of[id].push_back(configurations[sample.configuration].variant);
+  }
+  const std::vector<bool> is_comparable = comparable_regions(ensemble.tree, std::move(variants_of));
   for (const NodeId id : ensemble.tree.in_order()) {
     if (samples[id].empty() && !is_parent[id]) continue;
     regions.push_back({id, !is_parent[id], std::move(samples[id])});
-    ++uses_of_name_[ensemble.tree[id].name];
+    ++uses_of_label_[ensemble.tree[id].name];
+    ++uses_of_label_[with_parent(ensemble.tree, id)];
   }
   parallel_for(regions.size(), [&](std::size_t index) {
     Region& region = regions[index];
     region.summaries = summarize(region, column);
-    std::vector<Timing> timings;
+    std::vector<VariantTime> timings;
     for (const Sample& sample : region.samples) {
       const Configuration& configuration = configurations[sample.configuration];
       const double value = column(*runs[sample.run], sample.row);
       if (std::isfinite(value)) region.total += value;
-      if (variants.size() > 1 && metric.role == Role::kTime)
+      if (variants.size() > 1 && is_comparable[region.id] && metric.role == ColumnRole::kTime)
         timings.push_back({configuration.variant, configuration.point, value});
     }
     region.contest = fastest_variant(std::move(timings));
@@ -212,7 +226,9 @@ std::vector<Study::Summary> Study::summarize(const Region& region, const Getter&
 
 std::string Study::label(const Region& region) const {
   const std::string& name = ensemble.tree[region.id].name;
-  return uses_of_name_.at(name) > 1 ? ensemble.tree.path(region.id) : name;
+  if (uses_of_label_.at(name) == 1) return name;
+  const std::string longer = with_parent(ensemble.tree, region.id);
+  return uses_of_label_.at(longer) == 1 ? longer : ensemble.tree.path(region.id);
 }
 
 std::string Study::describe(std::uint32_t configuration) const {

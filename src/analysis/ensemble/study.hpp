@@ -56,7 +56,7 @@ class Study {
   [[nodiscard]] std::vector<Summary> summarize(const Region& region, const Getter& get) const;
   // The finite values.
   [[nodiscard]] std::vector<double> values(std::span<const Sample> samples, const Getter& get) const;
-  // The name, or the path where several regions have that name.
+  // The name, with its parent or its whole path where several regions have it.
   [[nodiscard]] std::string label(const Region& region) const;
   [[nodiscard]] std::string describe(std::uint32_t configuration) const;
   [[nodiscard]] bool has_repeats() const { return configurations.size() < runs.size(); }
@@ -67,6 +67,7 @@ class Study {
   const Parameter* x = nullptr;
   const Parameter* y = nullptr;
   bool x_counts_processors = false;
+  bool y_is_size = false;             // and no second count of processors
   std::vector<std::string> variants;  // one empty name if nothing else varies
   std::string variant_title;
   std::vector<Configuration> configurations;
@@ -79,7 +80,7 @@ class Study {
   std::vector<std::uint32_t> arrange_runs();
   void collect_regions(const std::vector<std::uint32_t>& configuration_of_run);
 
-  std::unordered_map<std::string_view, int> uses_of_name_;
+  std::unordered_map<std::string, int> uses_of_label_;
 };
 
 }  // namespace perfloom

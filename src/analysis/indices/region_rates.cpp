@@ -31,7 +31,7 @@ std::optional<Derived> derive(const Metric& metric, MetricColumn column) {
     return Derived{std::move(name), kind, std::move(column), is_inclusive};
   };
   if (title.ends_with("/Rep")) return as(title.substr(0, title.size() - 3) + "s", Kind::kPerRepetition);
-  if (metric.role == Role::kTime) {
+  if (metric.role == ColumnRole::kTime) {
     if (title == "max_seconds" || title == "Max time/rank") return as("imbalance", Kind::kExcess);
     if (title == "mpi_seconds") return as("mpi_share", Kind::kCount);
     const bool is_device = holds(metric.name, "activity.duration") || holds(metric.name, "gpu");
@@ -42,7 +42,7 @@ std::optional<Derived> derive(const Metric& metric, MetricColumn column) {
       title == "ProblemSize" || title == "BlockSize" || title == "Node order" ||
       holds(metric.name, "aggregate.slot"))
     return std::nullopt;
-  return metric.role == Role::kCount ? as(title + "/s", Kind::kCount) : as(title, Kind::kAsItIs);
+  return metric.role == ColumnRole::kCount ? as(title + "/s", Kind::kCount) : as(title, Kind::kAsItIs);
 }
 
 class RegionRates {

@@ -245,7 +245,7 @@ const Setting* CaliReader::setting(std::size_t place, const Definition& attribut
   if (known.setting != nullptr && known.text == text && known.name == attribute.name &&
       known.is_number == attribute.is_number)
     return known.setting;
-  Value value = number_or_text(unescaped(text));
+  Value value = setting_value(attribute.name, unescaped(text));
   // A count past the range of int64 stays text, with all its digits.
   if (attribute.is_number && !text.empty() && std::holds_alternative<std::string>(value)) {
     const double number = read_number(text, attribute.name, line);

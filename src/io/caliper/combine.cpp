@@ -1,6 +1,6 @@
 #include "io/caliper/combine.hpp"
 
-#include <numeric>
+#include <unordered_set>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -70,7 +70,7 @@ Combiner::Combiner(const std::vector<Attribute>& attributes, Grain grain, Region
     : grain_(grain), ensemble_(ensemble) {
   std::vector<Metric> metrics;
   std::set<std::string> titles;
-  if (grain != Grain::kRecord) titles = {kInclusiveSeconds, kExclusiveSeconds};
+  if (grain != Grain::kRecord) titles = {kInclusiveSeconds, kExclusiveSeconds, kEnteredRanks};
   for (const Attribute& attribute : attributes) {
     if (attribute.name == "count") count_ = rules_.size();
     const MetricRules& rules = rules_.emplace_back(rules_of(attribute));
@@ -92,10 +92,13 @@ Combiner::Combiner(const std::vector<Attribute>& attributes, Grain grain, Region
     if (either_ && exclusive_ && !inclusive_) inclusive_ = either_;
     if (either_ && !exclusive_ && attributes[either_->column].name == "time") exclusive_ = either_;
     for (const char* name : {kInclusiveSeconds, kExclusiveSeconds}) {
-      metrics.push_back({name, name, "s", Role::kTime});
-      rules_.push_back({Rule::kSum, Rule::kMean, Role::kTime, {}});
+      metrics.push_back({name, name, "s", ColumnRole::kTime});
+      rules_.push_back({Rule::kSum, Rule::kMean, ColumnRole::kTime, {}});
       is_whole_.push_back(false);
     }
+    metrics.push_back({kEnteredRanks, kEnteredRanks, "", ColumnRole::kLabel});
+    rules_.push_back({Rule::kSum, Rule::kSum, ColumnRole::kLabel, {}});
+    is_whole_.push_back(true);
   }
   layout_ = ensemble.add_layout(metrics);
 }
@@ -175,36 +178,66 @@ void Combiner::merge(Measurements& data, bool across_ranks) const {
 void Combiner::copy_as_seconds(Measurements& data, std::size_t from, std::size_t to) const {
   std::optional<double> unit = rules_[from].time->seconds_per_unit;
   // Early Calipers did not name the unit. Their clock counted whole microseconds, which an option made
-  // seconds.
-  for (std::size_t row = 0; !unit && row < data.rows.size(); ++row) {
-    const double value = data.number(data.at(row, from));
-    if (std::isfinite(value) && value != std::trunc(value)) unit = 1;
+  // seconds. A mean has a fraction in either, so it is no evidence.
+  bool is_microseconds = false;
+  for (std::size_t column = 0; !unit && column < rules_.size(); ++column) {
+    if (!rules_[column].time || rules_[column].time->seconds_per_unit ||
+        rules_[column].across_ranks == Rule::kMean)
+      continue;
+    is_microseconds = true;
+    for (std::size_t row = 0; row < data.rows.size(); ++row) {
+      const double value = data.number(data.at(row, column));
+      if (std::isfinite(value) && value != std::trunc(value)) unit = 1;
+    }
   }
   // Dividing by the exact power of ten rounds only once.
-  const double per_second = std::round(1 / unit.value_or(1e-6));
+  const double per_second = std::round(1 / unit.value_or(is_microseconds ? 1e-6 : 1));
   for (std::size_t row = 0; row < data.rows.size(); ++row) {
     if (!data.at(row, from).is_missing())
       data.at(row, to) = Slot(data.number(data.at(row, from)) / per_second);
   }
 }
 
+// A rank with a sample below a region has entered it, even with none in the region itself.
+void Combiner::add_rows_above(Measurements& data) const {
+  std::unordered_set<std::uint64_t> seen;
+  std::unordered_set<NodeId> has_record;
+  for (const RowKey& key : data.rows) {
+    seen.insert(packed(key));
+    has_record.insert(key.region);
+  }
+  for (std::size_t row = 0, records = data.rows.size(); row < records; ++row) {
+    for (RowKey key = data.rows[row]; (key.region = ensemble_.tree[key.region].parent) != RegionTree::kTop &&
+                                      seen.insert(packed(key)).second;) {
+      if (!has_record.contains(key.region)) continue;
+      data.rows.push_back(key);
+      data.slots.resize(data.slots.size() + data.width - 3);
+      data.slots.insert(data.slots.end(), {Slot(0), Slot(0), Slot(1)});
+    }
+  }
+}
+
 void Combiner::add_seconds(Measurements& data) const {
-  const std::size_t inclusive = data.width - 2;
-  const std::size_t exclusive = data.width - 1;
+  const std::size_t inclusive = data.width - 3;
+  const std::size_t exclusive = data.width - 2;
+  const std::size_t entered = data.width - 1;
   const auto& source = inclusive_ ? inclusive_ : exclusive_ ? exclusive_ : either_;
   if (!source) return;
   copy_as_seconds(data, source->column, inclusive);
   copy_as_seconds(data, exclusive_ ? exclusive_->column : source->column, exclusive);
+  for (std::size_t row = 0; row < data.rows.size(); ++row) {
+    const double ranks = source->total ? std::round(data.number(data.at(row, *source->total)) /
+                                                    data.number(data.at(row, source->column)))
+                                       : NAN;
+    if (data.rows[row].rank != kAnyRank || std::isfinite(ranks))
+      data.at(row, entered) = Slot(data.rows[row].rank != kAnyRank ? 1 : ranks);
+  }
   if (inclusive_ && exclusive_) return;
+  if (exclusive_) add_rows_above(data);
 
   // A mean is over the ranks that entered the region, so a child's counts only for its share of the parent's.
-  const auto ranks = [&](std::size_t row) {
-    return source->total ? std::round(data.number(data.at(row, *source->total)) /
-                                      data.number(data.at(row, source->column)))
-                         : 1;
-  };
   const auto part = [&](std::size_t child, std::size_t parent) {
-    const double share = ranks(child) / ranks(parent);
+    const double share = data.at(child, entered).number() / data.at(parent, entered).number();
     return data.at(child, inclusive).number() * (share > 0 && share < 1 ? share : 1);
   };
   auto pairs = children_and_parents(data.rows, ensemble_.tree);

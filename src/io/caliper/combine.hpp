@@ -13,7 +13,7 @@ class Combiner {
   // The records will have a column for each attribute, and then `added_columns` empty ones.
   Combiner(const std::vector<Attribute>& attributes, Grain grain, RegionEnsemble& ensemble);
 
-  static std::size_t added_columns(Grain grain) { return grain == Grain::kRecord ? 0 : 2; }
+  static std::size_t added_columns(Grain grain) { return grain == Grain::kRecord ? 0 : 3; }
   // Throws if the table would be far larger than the file, as only a damaged one's can be.
   static void require_dense(std::size_t records, std::size_t columns, std::size_t file_bytes);
 
@@ -30,6 +30,7 @@ class Combiner {
   [[nodiscard]] std::optional<TimeSource> find_time(std::optional<bool> is_inclusive) const;
   void merge(Measurements& data, bool across_ranks) const;
   Slot combined(Measurements& data, std::span<const std::uint32_t> rows, std::size_t column, Rule rule) const;
+  void add_rows_above(Measurements& data) const;
   void add_seconds(Measurements& data) const;
   void copy_as_seconds(Measurements& data, std::size_t from, std::size_t to) const;
 

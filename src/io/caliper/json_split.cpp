@@ -143,7 +143,7 @@ std::vector<const Setting*> read_globals(const Json& file, RegionEnsemble& ensem
     settings.push_back(ensemble.add_setting(
         key, value.is_number_float()
                  ? Value(value.get<double>())
-                 : number_or_text(value.is_string() ? value.get<std::string>() : value.dump())));
+                 : setting_value(key, value.is_string() ? value.get<std::string>() : value.dump())));
   }
   return settings;
 }

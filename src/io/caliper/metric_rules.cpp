@@ -127,11 +127,11 @@ MetricRules rules_of(const Attribute& attribute) {
   std::erase(chain.operations, "any");
   const Rule outer = chain.operations.empty() ? Rule::kAgreed : rule_named(chain.operations.front());
   if (is_ratio(chain, unit))
-    return {Rule::kMeanByTime, outer == Rule::kAgreed ? Rule::kMeanByTime : outer, Role::kRatio, {}};
+    return {Rule::kMeanByTime, outer == Rule::kAgreed ? Rule::kMeanByTime : outer, ColumnRole::kRatio, {}};
 
   const std::optional<TimeMeaning> time = time_meaning(chain, unit);
   const auto role = [&](Rule rule) {
-    return time ? Role::kTime : rule == Rule::kSum ? Role::kCount : Role::kOther;
+    return time ? ColumnRole::kTime : rule == Rule::kSum ? ColumnRole::kCount : ColumnRole::kOther;
   };
   if (chain.operations.empty()) {
     const Rule rule = is_any ? Rule::kFirst : time ? Rule::kSum : plain_rule(attribute, chain, unit);
@@ -141,7 +141,7 @@ MetricRules rules_of(const Attribute& attribute) {
   Rule within = chain.has(kAdding) && outer != Rule::kAgreed ? Rule::kSum : outer;
   if (within == Rule::kMean) within = Rule::kMeanByCount;
   const bool is_share = chain.has({"percent_total", "ipercent_total"}) || holds_any_of(chain.base, {"%"});
-  return {within, outer, is_share ? Role::kRatio : role(within), time};
+  return {within, outer, is_share ? ColumnRole::kRatio : role(within), time};
 }
 
 }  // namespace perfloom::caliper

@@ -36,7 +36,7 @@ struct TimeMeaning {
 struct MetricRules {
   Rule within_rank;  // for records that split the same ranks' time
   Rule across_ranks;
-  Role role;
+  ColumnRole role;
   std::optional<TimeMeaning> time;
 };
 

@@ -92,8 +92,14 @@ void add_explorer(const Study& study, const Rates& rates, const RegionClasses& c
   std::vector<const Study::Region*> regions = by_total(study, false);
   const std::size_t all = regions.size();
   std::size_t kept = 0;
-  for (std::size_t values = 0; kept < std::min(all, DataTable::kMaxRows) && values < kMostValues; ++kept)
-    values += regions[kept]->samples.size();
+  for (std::size_t values = 0; kept < std::min(all, DataTable::kMaxRows) && values < kMostValues; ++kept) {
+    std::uint32_t last = UINT32_MAX;
+    for (const Study::Summary& summary : regions[kept]->summaries) {
+      const std::uint32_t variant = study.configurations[summary.configuration].variant;
+      if (variant != last) values += starts[variant + 1] - starts[variant];
+      last = variant;
+    }
+  }
   regions.resize(kept);
   if (regions.empty()) return;
   Data::List entries(kept);
@@ -109,7 +115,8 @@ void add_explorer(const Study& study, const Rates& rates, const RegionClasses& c
   });
   Data::Object data{{"metric", study.metric.title},
                     {"suffix", unit_of(study.metric) == Unit::kSeconds ? " s" : ""},
-                    {"scales", study.x_counts_processors && study.metric.role == Role::kTime},
+                    {"scales", study.x_counts_processors && study.metric.role == ColumnRole::kTime},
+                    {"yIsSize", study.y_is_size},
                     {"sizeIsPerRank", size_is_per_rank(study)},
                     {"x", axis_data(study.x)},
                     {"y", axis_data(study.y)},

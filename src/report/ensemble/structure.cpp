@@ -27,6 +27,9 @@ struct TreeRow {
   double seconds = NAN;
   double exclusive_seconds = NAN;
   double typical_seconds = NAN;
+  // As means over all ranks, so that parts add up.
+  double spread_seconds = NAN;
+  double spread_exclusive_seconds = NAN;
   std::vector<double> metrics;
 };
 
@@ -86,14 +89,28 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
   std::vector<MetricId> others = ensemble.used_metrics();
   std::erase_if(others, [&](MetricId id) {
     const std::string& title = ensemble.metrics()[id].title;
-    return title == kInclusiveSeconds || title == kExclusiveSeconds || title == "Node order" ||
-           is_personal(title);
+    return title == kInclusiveSeconds || title == kExclusiveSeconds || title == kEnteredRanks ||
+           title == "Node order" || is_personal(title);
   });
   others.resize(std::min(others.size(), kMostMetrics));
   std::vector<MetricColumn> columns;
   columns.reserve(others.size());
   for (const MetricId id : others) columns.push_back(ensemble.column(id));
 
+  const MetricColumn entered = ensemble.column(kEnteredRanks);
+  std::vector<double> all_ranks(ensemble.runs.size(), NAN);
+  const auto place_of = [&](const RegionRun& run) {
+    return static_cast<std::size_t>(&run - ensemble.runs.data());
+  };
+  for (const RegionRun* run : study.runs) {
+    for (std::size_t row = 0; row < run->data.rows.size(); ++row)
+      all_ranks[place_of(*run)] = std::fmax(all_ranks[place_of(*run)], entered(*run, row));
+  }
+  const auto over_all_ranks = [&](const MetricColumn& column) {
+    return [&](const RegionRun& run, std::size_t row) {
+      return column(run, row) * std::fmin(entered(run, row) / all_ranks[place_of(run)], 1);
+    };
+  };
   std::vector<TreeRow> rows(study.regions.size());
   parallel_for(rows.size(), [&](std::size_t index) {
     const auto& samples = study.regions[index].samples;
@@ -101,21 +118,28 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
       return values.empty() ? NAN : std::accumulate(values.begin(), values.end(), 0.0);
     };
     const std::vector<double> seconds = study.values(samples, inclusive);
-    rows[index] = {sum(seconds), sum(study.values(samples, exclusive)), median(seconds), {}};
+    rows[index] = {sum(seconds),
+                   sum(study.values(samples, exclusive)),
+                   median(seconds),
+                   sum(study.values(samples, over_all_ranks(inclusive))),
+                   sum(study.values(samples, over_all_ranks(exclusive))),
+                   {}};
     for (const MetricColumn& column : columns)
       rows[index].metrics.push_back(median(study.values(samples, column)));
   });
-  double total = 0;
-  std::vector<bool> is_below_a_time(ensemble.tree.size());
+  // A region without a time of its own has that of its children.
+  std::vector<double> below(ensemble.tree.size(), NAN);
   std::vector<bool> has_values(others.size());
-  for (std::size_t index = 0; index < rows.size(); ++index) {
+  for (std::size_t index = rows.size(); index-- > 0;) {
     const NodeId id = study.regions[index].id;
-    const bool is_counted = is_below_a_time[ensemble.tree[id].parent];
-    is_below_a_time[id] = is_counted || !std::isnan(rows[index].seconds);
-    if (!is_counted && is_below_a_time[id]) total += rows[index].seconds;
+    TreeRow& row = rows[index];
+    if (std::isnan(row.seconds)) row.spread_seconds = below[id];
+    double& parent = below[ensemble.tree[id].parent];
+    if (!std::isnan(row.spread_seconds)) parent = std::fmax(parent, 0) + row.spread_seconds;
     for (std::size_t at = 0; at < others.size(); ++at)
-      has_values[at] = has_values[at] || !std::isnan(rows[index].metrics[at]);
+      has_values[at] = has_values[at] || !std::isnan(row.metrics[at]);
   }
+  const double total = std::fmax(below[RegionTree::kTop], 0);
 
   DataTable table{"call_tree",
                   {{"region", "Region", Unit::kCode},
@@ -127,20 +151,17 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
                          {{"runs", "Runs", Unit::kCount}, {"median_seconds", "Median", Unit::kSeconds}});
   for (std::size_t at = 0; at < others.size(); ++at) {
     const Metric& metric = ensemble.metrics()[others[at]];
-    const bool is_wanted = metric.title == study.metric.title ||
-                           (metric.role == Role::kTime && metric.title.find("gpu") != std::string::npos) ||
-                           (total == 0 && at < 4);
+    const bool is_wanted =
+        metric.title == study.metric.title ||
+        (metric.role == ColumnRole::kTime && metric.title.find("gpu") != std::string::npos) ||
+        (total == 0 && at < 4);
     if (has_values[at]) table.columns.push_back({metric.title, metric.title, unit_of(metric), is_wanted});
   }
   table.columns.push_back({"path", "Path", Unit::kCode, false});
   // A tree too large for the table loses its cheapest regions, not its last.
   std::vector<std::size_t> shown(rows.size());
   std::iota(shown.begin(), shown.end(), 0);
-  const auto cost = [&](std::size_t index) {
-    return std::isnan(rows[index].seconds) && !study.regions[index].is_leaf
-               ? HUGE_VAL
-               : std::fmax(rows[index].seconds, 0);
-  };
+  const auto cost = [&](std::size_t index) { return std::fmax(rows[index].spread_seconds, 0); };
   std::stable_sort(shown.begin(), shown.end(),
                    [&](auto left, auto right) { return cost(left) > cost(right); });
   shown.resize(std::min(shown.size(), most_rows));
@@ -151,7 +172,7 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
     const TreeRow& row = rows[shown[place]];
     std::vector<Value> cells{
         std::string(2 * std::min<std::size_t>(node.depth - 1, kMostIndent), ' ') + node.name,
-        finite(row.seconds), finite(row.seconds / total), finite(row.exclusive_seconds)};
+        finite(row.seconds), finite(row.spread_seconds / total), finite(row.exclusive_seconds)};
     if (!is_single) cells.insert(cells.end(), {std::ssize(region.samples), finite(row.typical_seconds)});
     for (std::size_t at = 0; at < others.size(); ++at) {
       if (has_values[at]) cells.push_back(finite(row.metrics[at]));
@@ -164,7 +185,8 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
   document.sections.push_back(
       {"call_tree",
        "Call tree",
-       is_single ? "Inclusive and exclusive times are means over the ranks that entered the region."
+       is_single ? "Inclusive and exclusive times are means over the ranks that entered the region. Shares "
+                   "are of all ranks' time."
                  : "Inclusive and exclusive times are means over ranks, summed over the runs. The other "
                    "metrics are medians over the runs.",
        {},
@@ -173,16 +195,17 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
 
   shown.resize(rows.size());
   std::iota(shown.begin(), shown.end(), 0);
-  std::erase_if(shown, [&](std::size_t index) { return !(rows[index].exclusive_seconds > 0); });
+  std::erase_if(shown, [&](std::size_t index) { return !(rows[index].spread_exclusive_seconds > 0); });
   std::stable_sort(shown.begin(), shown.end(), [&](auto left, auto right) {
-    return rows[left].exclusive_seconds > rows[right].exclusive_seconds;
+    return rows[left].spread_exclusive_seconds > rows[right].spread_exclusive_seconds;
   });
   shown.resize(std::min<std::size_t>(shown.size(), 3));
   std::vector<std::string> costliest;
   costliest.reserve(shown.size());
   for (const std::size_t index : shown)
-    costliest.push_back(fmt::format("{} ({})", study.label(study.regions[index]),
-                                    format_number(rows[index].exclusive_seconds / total, Unit::kShare)));
+    costliest.push_back(
+        fmt::format("{} ({})", study.label(study.regions[index]),
+                    format_number(rows[index].spread_exclusive_seconds / total, Unit::kShare)));
   if (!costliest.empty())
     document.answer.push_back(fmt::format("The regions take {}{}. The largest exclusive times are in {}.",
                                           format_number(total, Unit::kSeconds),
