@@ -52,8 +52,9 @@ function surrogateAxis({ name, logarithmic }, values) {
  * @param {(index: number) => boolean} isShown
  */
 function surrogatePlace(model, point, isShown) {
+  const digits = { maximumSignificantDigits: 12 };
   return model.parameters
-    .map(({ name }, index) => `${name} ${point[index].toLocaleString("en", { maximumSignificantDigits: 12 })}`)
+    .map(({ name }, index) => `${name} ${point[index].toLocaleString("en", digits)}`)
     .filter((_, index) => isShown(index))
     .join(", ");
 }
@@ -149,7 +150,7 @@ function surrogateSlices(model, group, parameter) {
       },
     ];
   });
-  const beyond = { type: "rect", x0: sampledUpTo, x1: x[x.length - 1], yref: "paper", y0: 0, y1: 1, layer: "below" };
+  const beyond = { type: "rect", x0: sampledUpTo, x1: x[x.length - 1], yref: "paper", y0: 0, y1: 1 };
   const heights = curves.flatMap((curve) => [...curve.low, ...curve.high]);
   return {
     data,
@@ -157,7 +158,7 @@ function surrogateSlices(model, group, parameter) {
       height: 390,
       margin: { l: 60, r: 10, t: 24, b: 40 },
       legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal" },
-      shapes: [{ ...beyond, fillcolor: "#f0f2f6", line: { width: 0 } }],
+      shapes: [{ ...beyond, layer: "below", fillcolor: "#f0f2f6", line: { width: 0 } }],
       xaxis: surrogateAxis(model.parameters[parameter], x),
       yaxis: surrogateAxis({ name: model.metric, logarithmic: group.logarithmic }, heights),
     },
@@ -187,7 +188,7 @@ function surrogateResiduals(model, group, parameter) {
       height: 270,
       margin: { l: 60, r: 10, t: 24, b: 40 },
       xaxis: surrogateAxis(model.parameters[parameter], group.places[parameter]),
-      yaxis: { title: { text: "predicted − measured" }, tickformat: "+~%", gridcolor: GRID, automargin: true },
+      yaxis: { title: { text: "predicted − measured" }, tickformat: "+~%", gridcolor: GRID },
     },
   };
 }
@@ -233,7 +234,8 @@ function surrogateMethods({ methods }) {
  */
 function surrogateChooser(place, groups, show) {
   const row = element(place, "div", { className: "chooser", hidden: groups.length < 2 });
-  const search = element(row, "input", { type: "search", placeholder: "Find a group", ariaLabel: "Find a group" });
+  const placeholder = "Find a group";
+  const search = element(row, "input", { type: "search", placeholder, ariaLabel: placeholder });
   const list = element(row, "select", { ariaLabel: "Group" });
   const count = element(row, "span");
   const options = groups.map(({ name }, index) => new Option(name, String(index)));
