@@ -97,7 +97,9 @@ def test_split_records_add_up_and_ratios_go_by_time():
 def test_exclusive_time_allows_for_ranks_that_skip_a_child():
     total = "sum#inclusive#sum#time.duration"
     records = [("main", {AVG: 10.0, total: 40.0}), ("main/a/io", {AVG: 8.0, total: 8.0})]
-    assert regions(write_cali("a.cali", records))["main"]["exclusive_seconds"] == "8"
+    write_cali("a.cali", [*records, ("tick", {AVG: 0.000001, total: 0.000005})])
+    found = table("regions", "--columns", "exclusive_seconds,entered_ranks", path="a.cali")
+    assert [list(row.values()) for row in found] == [["8", "4"], ["8", "1"], ["1e-06", ""]]
 
 
 def test_times_of_any_unit_give_seconds():

@@ -12,7 +12,7 @@ using regression::Evidence;
 using regression::Kernel;
 
 constexpr double kLeastNoise = 1e-7;  // keeps the covariance well conditioned
-constexpr double kTrendDoubt = 0.25;   // of the spread of its coefficients among the groups
+constexpr double kTrendDoubt = 0.25;  // of the spread of its coefficients among the groups
 constexpr double kLeastVariance = 1e-12;
 
 // The kernel's coordinates, after one for each parameter.

@@ -226,11 +226,11 @@ void Combiner::add_seconds(Measurements& data) const {
   copy_as_seconds(data, source->column, inclusive);
   copy_as_seconds(data, exclusive_ ? exclusive_->column : source->column, exclusive);
   for (std::size_t row = 0; row < data.rows.size(); ++row) {
-    const double ranks = source->total ? std::round(data.number(data.at(row, *source->total)) /
-                                                    data.number(data.at(row, source->column)))
-                                       : NAN;
-    if (data.rows[row].rank != kAnyRank || std::isfinite(ranks))
-      data.at(row, entered) = Slot(data.rows[row].rank != kAnyRank ? 1 : ranks);
+    const double mean = data.number(data.at(row, source->column));
+    const double ranks = source->total ? std::round(data.number(data.at(row, *source->total)) / mean) : NAN;
+    // The mean may have only six decimals.
+    if (mean > 2e-6 * ranks) data.at(row, entered) = Slot(ranks);
+    if (data.rows[row].rank != kAnyRank) data.at(row, entered) = Slot(1);
   }
   if (inclusive_ && exclusive_) return;
   if (exclusive_) add_rows_above(data);
