@@ -14,6 +14,8 @@ CALLS = {
     "MPI_Test": "completion",
     "MPI_File_write": "io",
     "MPI_File_sync": "io",
+    "MPI_Iallreduce": "collective",
+    "MPI_Sendrecv": "point_to_point",
 }
 FLAGS = {
     "MPI_Send": 3,
@@ -22,6 +24,8 @@ FLAGS = {
     "MPI_Irecv": 5,
     "MPI_Allreduce": 1,
     "MPI_File_write": 1,
+    "MPI_Iallreduce": 1,
+    "MPI_Sendrecv": 3,
 }
 TICKS = 10**9
 
@@ -35,10 +39,11 @@ def fact(name, value):
     return text_record(2, b"", f"{name}\0{value}".encode(errors="surrogateescape"))
 
 
-def entry(call, count, seconds, peer=-1, size=0, region=0, fastest=None):
+def entry(call, count, seconds, peer=-1, size=0, region=0, fastest=None, site=0):
     number = list(CALLS).index(call) + 1
     ticks = round(seconds * TICKS)
-    key = struct.pack("<BBHiQQ", 1, FLAGS.get(call, 0), number, peer, region << 48 | 0x1000 + number, size)
+    address = 0x1000 + 0x100 * site + number
+    key = struct.pack("<BBHiQQ", 1, FLAGS.get(call, 0), number, peer, region << 48 | address, size)
     least = ticks // count if fastest is None else round(fastest * TICKS)
     return key + struct.pack("<5Q", count, count * size, ticks, least, -(-ticks // count))
 

@@ -33,13 +33,14 @@ def reduce(seconds, fastest=1e-6):
     return entry("MPI_Allreduce", 1000, seconds, size=8, fastest=min(fastest, seconds / 1000))
 
 
-def machine(links=(("within", 1e-6, 1e10),), **context):
+def machine(links=(("within", 1e-6, 1e10),), crowded=False, **context):
     """Writes results with a latency and a bandwidth for each link, and gives the option that reads them."""
     cases = [
         {"name": f"{case}/{size}", "case": case, "bytes": size, "link": link, "status": "ok"}
         | {"seconds": latency + size / rate, "real_time": latency + size / rate, "time_unit": "s"}
         for link, latency, rate in links
-        for case in ["mpi/latency/host" + ("/across" if link == "across" else "")]
+        for pattern in ("latency", "message-rate")[: 1 + crowded]
+        for case in [f"mpi/{pattern}/host" + ("/across" if link == "across" else "")]
         for size in (1, 1024, MIB)
     ]
     context = {"perfloom_format": 1, "hosts": "node7", "ranks": 2, "mpi": "Generated"} | context
@@ -117,6 +118,53 @@ def test_ranks_that_take_turns_wait_but_none_is_late():
     assert (summary["late_ranks"], kinds(summary)) == ([], ["waiting_in_turn"])
 
 
+@pytest.mark.parametrize("call", ["MPI_Allreduce", "MPI_Sendrecv"])
+@pytest.mark.parametrize(("seconds", "waited", "found"), [(1, 1.6, ["waiting_in_turn"]), (0.15, 0, [])])
+def test_the_fastest_large_call_shows_that_ranks_take_turns(call, seconds, waited, found):
+    peers = (1, 0) if call == "MPI_Sendrecv" else (-1, -1)
+    summary = diagnose([[entry(call, 1000, seconds, peer, MIB, fastest=1e-4)] for peer in peers], wall=3)
+    assert (summary["waiting_seconds"], kinds(summary)) == (approx(waited, abs=1e-6), found)
+
+
+def test_a_collective_is_one_although_each_rank_calls_it_from_its_own_branch():
+    ranks = [[entry("MPI_Allreduce", 1000, (5, 2)[rank], size=8 * MIB, site=rank)] for rank in range(2)]
+    summary = diagnose(ranks)
+    assert (summary["waiting_seconds"], summary["late_ranks"]) == (approx(3), [1])
+
+
+def test_ranks_that_wait_for_each_other_in_every_step_are_not_blamed():
+    summary = diagnose(
+        [
+            [entry("MPI_Send", 1000, 1e-4, 1 - rank, 8), entry("MPI_Recv", 1000, 5, 1 - rank, 8)]
+            for rank in range(2)
+        ]
+    )
+    (finding,) = summary["findings"]
+    assert (summary["late_ranks"], finding["upper_bound"]) == ([], True)
+    assert "0 → 1 → 0" in finding["evidence"]
+
+
+def test_an_idle_master_is_the_news_and_not_its_workers():
+    workers = [[entry("MPI_Send", 1000, 1e-4, 0, 8)]] * 7
+    master = [entry("MPI_Recv", 1000, 9.8 / 7, worker, 8) for worker in range(1, 8)]
+    (finding,) = diagnose([master, *workers])["findings"]
+    assert finding["seconds"] == approx(9.8 / 8, rel=0.01)
+    assert "but rank 0 on node1 only 200 ms" in finding["evidence"]
+    assert finding["remedy"].startswith("Give rank 0 a full share")
+
+
+def test_one_long_wait_is_put_down_to_the_rank_that_came_last():
+    """Rank 2 is the busiest over the run, but the long wait is for rank 1."""
+    steps = (1, 1, 0.002, 1)
+    once = (5, 1e-5, 0.5, 5)
+    ranks = [
+        [reduce(a), entry("MPI_Allreduce", 1, b, size=8, site=1)] for a, b in zip(steps, once, strict=True)
+    ]
+    finding = diagnose(ranks)["findings"][0]
+    assert finding["late_ranks"][0] == 2
+    assert finding["remedy"].startswith("Look at what rank 1 on node1 does")
+
+
 def test_waiting_for_the_last_rank_to_finish_is_imbalance():
     for rank, wall in enumerate((10, 4)):
         write_rank(SPOOL, rank, 2, wall, [])
@@ -170,6 +218,15 @@ def test_low_bandwidth_needs_the_machine_and_both_ends():
     assert kinds(diagnose(ranks, *machine())) == ["late_sender"]
 
 
+def test_a_full_node_is_not_held_to_the_bandwidth_of_one_pair():
+    def ranks(count):
+        return [[entry("MPI_Sendrecv", 1000, 0.6, rank ^ 1, MIB)] for rank in range(count)]
+
+    assert kinds(diagnose(ranks(2), *machine(), wall=2)) == ["low_bandwidth"]
+    assert kinds(diagnose(ranks(64), *machine(), wall=2)) == []
+    assert kinds(diagnose(ranks(64), *machine(ranks=64, crowded=True), wall=2)) == ["low_bandwidth"]
+
+
 def test_results_from_elsewhere_are_doubted():
     ranks = [[reduce(0.002)]] * 2
     assert diagnose(ranks, *machine())["warnings"] == []
@@ -205,6 +262,36 @@ def test_one_small_message_a_step_cannot_be_merged():
 
     assert kinds(diagnose(ranks(1000))) == ["small_messages"]
     assert kinds(diagnose(ranks(10**6))) == []
+
+
+def test_non_blocking_collectives_can_be_latency_bound():
+    records = [entry("MPI_Iallreduce", 10**6, 0.5, size=8), entry("MPI_Waitall", 10**6, 1.5)]
+    (finding,) = diagnose([records] * 2)["findings"]
+    assert (finding["kind"], finding["seconds"]) == ("latency_bound_collectives", approx(2))
+    assert finding["call"] == "MPI_Iallreduce"
+
+
+def test_polls_that_move_data_are_not_busy_polling():
+    polls = entry("MPI_Test", 10**5, 0.8, fastest=2e-8)
+    summary = diagnose([[*exchange(1 - rank, 1000, MIB, 1e-4), polls] for rank in range(2)])
+    assert (summary["findings"], summary["waiting_seconds"]) == ([], approx(0, abs=0.01))
+
+
+def spin(peer, seconds):
+    """A poll takes 20 ns, and the profiler adds 10 ns between two."""
+    posts = exchange(peer, 1000, 8, 0)[:2]
+    return [*posts, entry("MPI_Test", round(seconds / 30e-9), seconds * 2 / 3)]
+
+
+def test_a_rank_that_spins_does_not_work_between_its_polls():
+    finding = diagnose([spin(1, 6), spin(0, 0.003)])["findings"][0]
+    assert (finding["kind"], finding["seconds"]) == ("load_imbalance", approx(3, rel=0.01))
+
+
+def test_ranks_that_spin_in_turn_wait_in_turn():
+    summary = diagnose([spin(1 - rank, 3) for rank in range(2)])
+    assert kinds(summary) == ["waiting_in_turn", "busy_polling"]
+    assert [finding["seconds"] for finding in summary["findings"]] == approx([3, 0], abs=0.01)
 
 
 def test_polling_while_waiting_saves_no_time_by_itself():

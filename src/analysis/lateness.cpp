@@ -204,9 +204,12 @@ Lateness::Lateness(const Run& run, const Waiting& waiting)
   for (std::size_t row = 0; row < ranks.size(); ++row) {
     const RankSplit& split = waiting.ranks[row];
     const double early = shares_clock ? wall_seconds - ranks.wall_seconds[row] : 0;
-    outside.push_back(ranks.wall_seconds[row] - ranks.mpi_seconds[row]);
-    idle.push_back(split.waiting() + early);
-    busy.push_back(wall_seconds - split.blocked - early);
+    const double measured = ranks.wall_seconds[row] - ranks.mpi_seconds[row];
+    // Without this, a rank that spins would seem to work for half of that time.
+    const double between_polls = std::min(split.poll_overhead / 2, measured);
+    outside.push_back(measured - between_polls);
+    idle.push_back(split.waiting() + between_polls + early);
+    busy.push_back(wall_seconds - split.blocked - (split.waits_by_polling ? between_polls : 0) - early);
     network.push_back(split.network);
     off_network.push_back(outside.back() + split.files);
   }

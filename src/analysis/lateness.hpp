@@ -46,7 +46,7 @@ class Lateness {
   [[nodiscard]] double threshold() const;
 
   double wall_seconds = 0;
-  ByRank outside;
+  ByRank outside;              // less the profiler's cost between polls
   ByRank idle;                 // waiting, also for the last rank to finish
   ByRank busy;                 // the run's time less that which the rank was blocked for
   double imbalance = 0;        // what even time outside MPI would save

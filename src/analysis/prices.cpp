@@ -15,6 +15,8 @@ namespace {
 // An application's message may take this multiple of a benchmark's.
 constexpr double kSlack = 2;
 constexpr double kMostTimesLatency = 10;
+// About this many ranks that copy at once use up a node's memory bandwidth.
+constexpr double kRanksToFillMemory = 8;
 // Up to this size a message costs about its latency.
 constexpr double kTinyBytes = 1024;
 
@@ -183,10 +185,11 @@ Cost Prices::message(double bytes, Link link, bool streamed) const {
   const double single = streamed ? measured(bytes, link, false) : own;
   const auto [price, dearer] = std::minmax(own, single);
   double allowance = kSlack * std::fmax(dearer, by_link_[link].crowded.seconds(bytes));
-  if (link == kAcrossNodes) {  // a node's ranks share its network port
-    const double seconds_a_byte = measured(16 * kLargeBytes, link, true) / (16 * kLargeBytes);
-    allowance = std::fmax(allowance, ranks_a_node_ * bytes * seconds_a_byte);
-  }
+  // A node's ranks share its network port and its memory.
+  const double sharers = link == kAcrossNodes ? ranks_a_node_ : ranks_a_node_ / kRanksToFillMemory;
+  const double seconds_a_byte = measured(16 * kLargeBytes, link, true) / (16 * kLargeBytes);
+  if (link == kAcrossNodes || by_link_[link].crowded.ranks < ranks_a_node_)
+    allowance = std::fmax(allowance, sharers * bytes * seconds_a_byte);
   return cost_of(price, allowance, bytes < kLargeBytes ? kMostTimesLatency * dearer : slowest(bytes));
 }
 

@@ -40,6 +40,7 @@ class Prices {
                                 Link link) const;
   [[nodiscard]] static Cost file(double bytes);
 
+  [[nodiscard]] double ranks_a_node() const { return ranks_a_node_; }
   [[nodiscard]] bool has_results() const { return has_results_; }
   // Why the results may not describe the run's machine.
   [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace perfloom {
 namespace {
@@ -12,6 +13,8 @@ constexpr double kSpread = 2;
 constexpr double kGoodMachine = 10;
 // From here on, even a sender that does not wait is busy for about as long as its message takes.
 constexpr double kCopiedBytes = 16 << 10;
+// Polls that take this multiple of their fastest on average do more than find nothing.
+constexpr double kWorkingPoll = 10;
 // The allowance for a wait that has nothing to complete.
 constexpr Cost kEmptyWait{0, 1e-7F, 1e-6F};
 
@@ -23,7 +26,7 @@ struct Evidence {
 
 // Calls that would take equally long if nobody were late.
 struct Kin {
-  std::uint32_t site;
+  std::uint32_t site;  // or the call's complement, for all its sites
   CommunicatorId communicator;
   int size_class;
   Link link;
@@ -75,6 +78,10 @@ class Splitter {
   }
   [[nodiscard]] bool is_root(std::size_t row) const {
     return !is_message(roles_[row]) && calls_.peer[row] == calls_.rank[row];
+  }
+  [[nodiscard]] Rank members(std::size_t row) const {
+    const auto communicator = calls_.communicator[row];
+    return communicator ? mpi_.communicators[*communicator].size : run_.ranks;
   }
   // Half octaves, or 0 where sizes differ between the ranks of one call.
   [[nodiscard]] int size_class(std::size_t row) const {
@@ -169,9 +176,7 @@ class Splitter {
     if (is_file(role)) return Prices::file(bytes);
     if (role == Role::kComplete) return kEmptyWait;
     if (role == Role::kLocal || role == Role::kPoll) return {};
-    const auto communicator = calls_.communicator[row];
-    const Rank members = communicator ? mpi_.communicators[*communicator].size : run_.ranks;
-    Cost cost = prices_.collective(roles_.traits(row), bytes, members, is_root(row), out_.link[row]);
+    Cost cost = prices_.collective(roles_.traits(row), bytes, members(row), is_root(row), out_.link[row]);
     if (role == Role::kMeeting) cost.ceiling = HUGE_VALF;  // the library's own work is not known
     return cost;
   }
@@ -215,7 +220,30 @@ class Splitter {
     }
   }
 
+  // Sites of collectives that only some members use, as when the root has a branch of its own.
+  [[nodiscard]] std::vector<bool> partial_sites() const {
+    struct Attendance {
+      Rank absent;
+      Rank last;
+    };
+    std::map<std::pair<std::uint32_t, std::optional<CommunicatorId>>, Attendance> meetings;
+    for (std::size_t row = 0; row < calls_.size(); ++row) {
+      const Role role = roles_[row];
+      if (role != Role::kCollective && role != Role::kMeeting && role != Role::kCollectiveFile) continue;
+      Attendance& seen =
+          meetings.try_emplace({out_.site[row], calls_.communicator[row]}, Attendance{members(row), kAnyRank})
+              .first->second;
+      if (std::exchange(seen.last, calls_.rank[row]) != calls_.rank[row]) --seen.absent;
+    }
+    std::vector<bool> is_partial(out_.sites.size());
+    for (const auto& [meeting, seen] : meetings) {
+      if (seen.absent > 0) is_partial[meeting.first] = true;
+    }
+    return is_partial;
+  }
+
   void gather_evidence() {
+    const std::vector<bool> is_partial = partial_sites();
     struct Sum {
       double seconds = 0;
       double allowance = 0;
@@ -234,8 +262,8 @@ class Splitter {
           messages.allowance += is_post(role) ? 0 : allowance;
         }
         if (!is_judged(row)) return;
-        const Kin kin{out_.site[row], calls_.communicator[row].value_or(UINT32_MAX), size_class(row),
-                      out_.link[row]};
+        const auto site = is_partial[out_.site[row]] ? ~calls_.call[row] : out_.site[row];
+        const Kin kin{site, calls_.communicator[row].value_or(UINT32_MAX), size_class(row), out_.link[row]};
         const auto [found, is_new] = known.try_emplace(kin, evidence_.size());
         if (is_new) {
           evidence_.emplace_back();
@@ -305,6 +333,20 @@ class Splitter {
     }
   }
 
+  // A large exchange or collective of all with all holds a whole transfer even at its fastest, which says
+  // more than an unmeasured allowance. That one call may have had the node's links to itself.
+  [[nodiscard]] double allowance_by_fastest(std::size_t row, double fastest) const {
+    const Cost& cost = out_.cost[row];
+    const bool is_exchange = roles_[row] == Role::kExchange;
+    const bool is_of_all = roles_[row] == Role::kCollective &&
+                           roles_.traits(row).pattern.starts_with("all") && size_class(row) != 0;
+    if (cost.price > 0 || fastest == 0 || calls_.bytes[row] < kLargeBytes || !(is_exchange || is_of_all))
+      return cost.allowance;
+    const double spread = out_.link[row] == kAcrossNodes ? 2 * kSpread : kSpread;
+    return std::min<double>(cost.allowance,
+                            fastest * std::max(spread, is_exchange ? prices_.ranks_a_node() : 1));
+  }
+
   [[nodiscard]] TimeSplit split_of(std::size_t row) const {
     const double seconds = calls_.seconds[row];
     const Cost& cost = out_.cost[row];
@@ -318,8 +360,9 @@ class Splitter {
     // The quickest rank may have found its data there already, but not in a large call that blocks.
     const double least_price = roles_[row] != Role::kComplete && bytes_[row] >= kLargeBytes ? 0 : cost.price;
     const double credible = std::min<double>(least_rank, cost.ceiling);
-    const double transfer = std::clamp<double>(std::min(credible, std::max(kSpread * fastest, allowance)),
-                                               std::min(least_price, seconds), seconds);
+    const double usual = std::max(kSpread * fastest, allowance_by_fastest(row, fastest));
+    const double transfer =
+        std::clamp<double>(std::min(credible, usual), std::min(least_price, seconds), seconds);
     return {seconds, transfer,
             std::min(transfer, std::max(std::min(fastest, allowance), cost.price / kSpread)),
             std::max({transfer, credible, std::min(allowance, seconds)}), priced};
@@ -336,7 +379,8 @@ class Splitter {
     out_.sites[out_.site[row]].count += calls_.count[row];
     out_.waited[row] = split.waiting();
     out_.charged[row] = static_cast<float>(split.transfer);
-    (roles_[row] == Role::kPoll ? rank.polling : rank.blocked) += rank.scale * split.waiting();
+    (roles_[row] == Role::kPoll && !rank.waits_by_polling ? rank.polling : rank.blocked) +=
+        rank.scale * split.waiting();
     (is_file(roles_[row]) ? rank.files : rank.network) += rank.scale * split.transfer;
   }
 
@@ -344,12 +388,27 @@ class Splitter {
     RankSplit& rank = out_.ranks[index];
     double seconds = 0;
     double polls = 0;
+    double progress = 0;
     double posted = 0;
+    double all_calls = 0;
+    double poll_calls = 0;
+    bool may_work_between_polls = false;
     each_row(index, [&](std::size_t row) {
-      seconds += calls_.seconds[row];
-      if (roles_[row] == Role::kPoll) polls += calls_.seconds[row];
+      const double own = calls_.seconds[row];
+      seconds += own;
+      all_calls += count(row);
       if (is_post(roles_[row])) posted += out_.cost[row].allowance;
+      may_work_between_polls |= roles_[row] == Role::kComplete;
+      if (roles_[row] != Role::kPoll) return;
+      may_work_between_polls |= roles_.traits(row).pattern.ends_with("probe");
+      polls += own;
+      poll_calls += count(row);
+      const double empty = count(row) * calls_.min_seconds[row].value_or(0);
+      if (empty > 0 && own > kWorkingPoll * empty) progress += own - kSpread * empty;
     });
+    rank.waits_by_polling = !may_work_between_polls;
+    if (polls > 0)
+      rank.poll_overhead = mpi_.ranks.overhead_seconds[index].value_or(0) * poll_calls / all_calls;
     if (seconds > mpi_.ranks.mpi_seconds[index]) rank.scale = mpi_.ranks.mpi_seconds[index] / seconds;
 
     double completing = 0;
@@ -363,7 +422,9 @@ class Splitter {
     const auto left_of = [&](double needed) {
       return polls > 0 ? std::clamp((needed - completing) / polls, 0.0, 1.0) : 0;
     };
-    const double moving = left_of(requests.price > 0 ? requests.price : requests.allowance / kGoodMachine);
+    const double moving =
+        left_of(std::max<double>(requests.price > 0 ? requests.price : requests.allowance / kGoodMachine,
+                                 std::min<double>(completing + progress, requests.allowance)));
     const double most = std::max(moving, left_of(requests.allowance));
     completing += moving * polls;
     each_row(index, [&](std::size_t row) {

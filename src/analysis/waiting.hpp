@@ -26,9 +26,11 @@ struct RankSplit {
   std::size_t first_row = 0;  // in Calls
   std::size_t end_row = 0;
   double scale = 1;
-  double blocked = 0;  // waiting in calls that block
-  double polling = 0;  // in tests and probes that found nothing
-  double network = 0;  // transfer
+  bool waits_by_polling = false;  // only tests complete its requests, so it cannot go on until they succeed
+  double blocked = 0;             // waiting that holds the rank up
+  double polling = 0;             // in other tests and probes that found nothing
+  double poll_overhead = 0;       // the profiler's own, of which about half falls between the polls
+  double network = 0;             // transfer
   double files = 0;
 
   [[nodiscard]] double waiting() const { return blocked + polling; }

@@ -10,6 +10,7 @@ namespace perfloom {
 namespace {
 
 constexpr double kHealthyEfficiency = 0.95;
+constexpr double kNotableTransfer = 0.1;
 
 std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
 std::string share(double value) { return format_number(value, Unit::kShare); }
@@ -20,8 +21,17 @@ std::string no_finding(const RunContext& context, const Lateness& lateness) {
   if (context.balance.efficiency && context.balance.efficiency->parallel >= kHealthyEfficiency)
     return "No finding: little is lost to MPI or to imbalance, so any large gain lies in the code outside "
            "MPI.";
-  return fmt::format("No finding: none of the known causes costs enough to name.{}",
-                     context.prices.has_results() ? "" : " With --machine, bandwidth is checked too.");
+  const double transfer = 1 - lateness.free_network.likely / lateness.wall_seconds;
+  std::string text = "No finding: none of the known causes costs enough to name.";
+  if (transfer >= kNotableTransfer) {
+    text += fmt::format(
+        " Moving data takes up to {} of the run, so see whether the program can send less, or overlap it "
+        "with work.",
+        share(transfer));
+  }
+  if (!context.prices.has_results())
+    text += " With --machine, slow messages and ranks that are late in turn are found more surely.";
+  return text;
 }
 
 std::string waiting_and_transfer(const RunContext& context) {

@@ -21,6 +21,8 @@ bool is_small(const Calls& calls, std::size_t row) {
   return calls.bytes[row].value_or(HUGE_VAL) <= kSmallBytes;
 }
 
+bool is_collective(Role role) { return role == Role::kCollective || role == Role::kPostCollective; }
+
 // For each row of small messages, the share of them that could be merged into others. A rank's most frequent
 // collective is taken to end a step, and messages of different steps cannot be merged.
 std::vector<float> mergeable(const Symptoms& symptoms) {
@@ -36,7 +38,7 @@ std::vector<float> mergeable(const Symptoms& symptoms) {
     for (std::size_t row = rank.first_row; row < rank.end_row; ++row) {
       const Role role = waiting.roles[row];
       const auto count = static_cast<double>(calls.count[row]);
-      if (role == Role::kCollective) steps = std::max(steps, collectives[waiting.site[row]] += count);
+      if (is_collective(role)) steps = std::max(steps, collectives[waiting.site[row]] += count);
       const Rank peer = calls.peer[row].value_or(kAnyRank);
       if (!is_message(role) || !is_small(calls, row) || peer == kAnyRank) continue;
       const std::size_t place = 2 * static_cast<std::size_t>(peer) + (sends(role) ? 1 : 0);
@@ -75,8 +77,8 @@ std::optional<Finding> small_messages(const Symptoms& symptoms) {
                   many(sent.count, "message"), bytes(sent.bytes / sent.count), seconds(all.most()),
                   symptoms.place(sent.row), calls.rank[sent.row], calls.peer[sent.row].value_or(0),
                   counted(calls.count[sent.row], "message"), bytes(calls.bytes[sent.row].value_or(0))),
-      "Pack the messages for one peer into one buffer or datatype, and send it once a step. That works "
-      "unless each waits for an answer to the last.",
+      "Pack the messages for one peer into one buffer or datatype, and send it once a step. If each needs "
+      "the answer to the last, exchange more at a time, as with a deeper halo.",
       sent.row,
       {},
       true};
@@ -89,7 +91,7 @@ std::optional<Finding> small_collectives(const Symptoms& symptoms) {
   const auto found = symptoms.tally([&](std::size_t row) {
     const bool is_frequent = static_cast<double>(waiting.sites[waiting.site[row]].count) >= many_at_a_site;
     const bool is_tiny = calls.bytes[row].value_or(0) <= kSmallBytes;
-    return waiting.roles[row] == Role::kCollective && is_frequent && is_tiny ? waiting.charged[row] : 0;
+    return is_collective(waiting.roles[row]) && is_frequent && is_tiny ? waiting.charged[row] : 0;
   });
   const double saved = symptoms.lateness.saving(found.by_rank);
   if (saved < symptoms.lateness.threshold()) return std::nullopt;
@@ -105,8 +107,7 @@ std::optional<Finding> small_collectives(const Symptoms& symptoms) {
           ? "Remove the barriers that only keep ranks in step: messages and other collectives already order "
             "the work."
           : "Combine several values in one call, call less often, as by testing convergence every few steps, "
-            "or "
-            "overlap the non-blocking form with work.",
+            "or overlap the non-blocking form with work.",
       found.row,
       {},
       true};
@@ -135,10 +136,12 @@ std::optional<Finding> low_bandwidth(const Symptoms& symptoms) {
           symptoms.place(row), bytes(symptoms.calls.bytes[row].value_or(0)),
           rate(moved / waiting.charged[row]), rate(moved / waiting.cost[row].price),
           waiting.link[row] == kWithinNode ? "within a node" : "between nodes"),
-      "Send contiguous buffers that are reused, not a strided datatype or fresh memory. If they are such, "
-      "compare the "
-      "job's binding and transport settings with the benchmark's, and see whether the buffers are on a GPU.",
-      row};
+      "Send contiguous buffers that are reused, not a strided datatype or fresh memory. If they already are, "
+      "compare the job's binding and transport settings with the benchmark's, and see whether the buffers "
+      "are on a GPU.",
+      row,
+      {},
+      symptoms.run.ranks > 2};  // more ranks share the links that one pair had to itself
 }
 
 std::optional<Finding> rank_placement(const Symptoms& symptoms) {

@@ -58,9 +58,27 @@ std::optional<std::size_t> busiest_row(const Symptoms& symptoms, Rank rank, Rank
   return found;
 }
 
+// The member that spends least at the site of a collective, unless that one waited there too.
+std::optional<Rank> last_to_arrive(const Symptoms& symptoms, std::size_t example) {
+  const Calls& calls = symptoms.calls;
+  std::map<Rank, double> spent;
+  for (std::size_t row = 0; row < calls.size(); ++row) {
+    if (symptoms.waiting.site[row] == symptoms.waiting.site[example] &&
+        calls.communicator[row] == calls.communicator[example])
+      spent[calls.rank[row]] += calls.seconds[row];
+  }
+  const auto last = std::min_element(spent.begin(), spent.end(),
+                                     [](const auto& a, const auto& b) { return a.second < b.second; });
+  return last->second < calls.seconds[example] / 2 ? std::optional(last->first) : std::nullopt;
+}
+
 // The time that even the busiest rank waits, which no even share of the work would remove.
 double common_waiting(const Lateness& lateness) {
   return lateness.wall_seconds - *std::max_element(lateness.busy.begin(), lateness.busy.end());
+}
+
+bool awaits_messages(Role role) {
+  return role == Role::kSend || role == Role::kReceive || role == Role::kComplete;
 }
 
 // One rank's calls at one site.
@@ -76,8 +94,7 @@ std::map<std::uint32_t, Stay> stays_of(const Symptoms& symptoms, std::size_t ran
   const RankSplit& own = waiting.ranks[rank];
   std::map<std::uint32_t, Stay> stays;
   for (std::size_t row = own.first_row; row < own.end_row; ++row) {
-    const Role role = waiting.roles[row];
-    if (role != Role::kSend && role != Role::kReceive && role != Role::kComplete) continue;
+    if (!awaits_messages(waiting.roles[row])) continue;
     const auto count = static_cast<double>(symptoms.calls.count[row]);
     Stay& stay = stays.try_emplace(waiting.site[row], Stay{row}).first->second;
     if (waiting.waited[row] > waiting.waited[stay.row]) stay.row = row;
@@ -110,7 +127,7 @@ std::optional<Rank> partner_of(const Symptoms& symptoms, std::size_t rank, std::
   return std::nullopt;
 }
 
-// Follows each rank's longest wait, until one waits little or the chain closes.
+// Follows each rank's longest wait, until one waits little or the chain comes back to one of its ranks.
 std::vector<Rank> chain_from(const Symptoms& symptoms, Rank first, Rank second, double waited) {
   std::vector<Rank> chain{first, second};
   for (std::set<Rank> seen{first, second};;) {
@@ -121,8 +138,8 @@ std::vector<Rank> chain_from(const Symptoms& symptoms, Rank first, Rank second, 
     }
     const auto next = longest.waited > waited / 4 ? partner_of(symptoms, rank, longest.row) : std::nullopt;
     if (!next) return chain;
-    if (!seen.insert(*next).second) return {first, second};  // a circle has no head
     chain.push_back(*next);
+    if (!seen.insert(*next).second) return chain;
     waited = longest.waited;
   }
 }
@@ -181,23 +198,37 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
     if (lateness.outside[late.row] > lateness.outside[worst]) worst = late.row;
   }
   const std::size_t on_time = is_late.size() - lateness.late.size();
+  std::vector<Rank> rest;
   double mean_of_rest = 0;
   double most_of_rest = 0;
   for (std::size_t row = 0; row < is_late.size(); ++row) {
     if (is_late[row]) continue;
+    rest.push_back(mpi.ranks.rank[row]);
     mean_of_rest += lateness.outside[row] / static_cast<double>(on_time);
     most_of_rest = std::max(most_of_rest, lateness.outside[row]);
   }
   const double most = lateness.outside[worst];
   const Rank busiest = mpi.ranks.rank[worst];
   const bool is_one = lateness.late.size() == 1;
-  finding.evidence = fmt::format(
-      "{} spends {} outside MPI, and the {} {}{}.",
-      is_one ? "The late " + symptoms.ranks_and_hosts({busiest})
-             : fmt::format("Late are {}. Of those, rank {}", symptoms.ranks_and_hosts(finding.late_ranks),
-                           busiest),
-      seconds(most), on_time == 1 ? "other rank" : "other ranks on average", seconds(mean_of_rest),
-      cause.region ? "; most of the difference is in the region " + mpi.regions[*cause.region].path : "");
+  // Where most ranks are late, the few that are not are the news.
+  const bool few_idle = 2 * on_time < lateness.late.size();
+  if (few_idle) {
+    finding.evidence =
+        fmt::format("Most ranks spend up to {} outside MPI, but {} only {}{}", seconds(most),
+                    symptoms.ranks_and_hosts(rest), seconds(mean_of_rest), on_time == 1 ? "" : " on average");
+  } else {
+    finding.evidence = fmt::format(
+        "The others wait for {}. {} spends {} outside MPI, and {} {}",
+        symptoms.ranks_and_hosts(finding.late_ranks), is_one ? "It" : fmt::format("Rank {}", busiest),
+        seconds(most), on_time == 1 ? rank_list(rest) : "the others on average", seconds(mean_of_rest));
+  }
+  if (cause.region)
+    finding.evidence += "; most of the difference is in the region " + mpi.regions[*cause.region].path;
+  const auto& splits = symptoms.waiting.ranks;
+  const bool is_corrected = std::any_of(splits.begin(), splits.end(), [&](const RankSplit& rank) {
+    return rank.poll_overhead > lateness.wall_seconds / 100;
+  });
+  finding.evidence += is_corrected ? ", without the profiler's cost between polls." : ".";
 
   const auto waited = extra_waiting(symptoms, is_late);
   double at_end = 0;
@@ -205,14 +236,17 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
     at_end += lateness.idle[row] - symptoms.waiting.ranks[row].waiting();
   bool is_once = false;
   bool is_receiving = false;
+  Rank awaited = busiest;
   if (waited.at_site > at_end) {
     finding.row = waited.row;
     const Role role = symptoms.waiting.roles[waited.row];
     is_receiving = role == Role::kReceive || role == Role::kComplete || role == Role::kPoll;
     is_once = symptoms.calls.max_seconds[waited.row] > lateness.imbalance;
-    finding.evidence += fmt::format(" The waiting for {} is longest in {}: {} over all ranks{}.",
-                                    is_one ? "it" : "them", symptoms.place(waited.row),
-                                    seconds(waited.at_site), is_once ? ", mostly in a single call" : "");
+    if (is_once && (role == Role::kCollective || role == Role::kMeeting))
+      awaited = last_to_arrive(symptoms, waited.row).value_or(busiest);
+    finding.evidence +=
+        fmt::format(" The waiting is longest in {}: {} over all ranks{}.", symptoms.place(waited.row),
+                    seconds(waited.at_site), is_once ? ", mostly in a single call" : "");
   } else {
     finding.evidence += " The waiting is longest at the end, in MPI_Finalize.";
   }
@@ -233,22 +267,24 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
     finding.seconds = std::max(most - most_of_rest, 0.0);
     finding.remedy = fmt::format(
         "Run without {}, as with srun --exclude, and compare `perfloom bench host` there with another host. "
-        "If the "
-        "same ranks are late elsewhere, they have more work.",
+        "If the same ranks are late elsewhere, they have more work.",
         hosts.size() == 1 ? mpi.hosts[*hosts.begin()] : "those hosts");
   } else if (is_once) {
     finding.remedy = fmt::format(
-        "Look at what rank {} does before that call, such as set-up, I/O or a serial phase, and share it out "
-        "or "
+        "Look at what {} does before that call, such as set-up, I/O or a serial phase, and share it out or "
         "shorten it.",
-        busiest);
+        symptoms.ranks_and_hosts({awaited}));
+  } else if (few_idle) {
+    finding.remedy = fmt::format(
+        "Give {} a full share of the work. A rank that only hands out work can work too, or share a core. A "
+        "faster network would not remove this waiting.",
+        rank_list(rest));
   } else if (is_receiving && only_send(symptoms, is_late)) {
     finding.kind = "late_sender";
     finding.title = "Late sender";
     finding.remedy = fmt::format(
         "Move work from rank {} to the receivers, or send before the work that the messages do not depend "
-        "on. A "
-        "faster network would not remove this waiting.",
+        "on. A faster network would not remove this waiting.",
         busiest);
   } else {
     finding.remedy = fmt::format(
@@ -258,6 +294,8 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
             ? "Look for what else those ranks do, and at their binding and memory placement. Or move"
             : "Weigh the decomposition by cost, so as to move",
         100 * lateness.imbalance / most, busiest, is_one ? "" : ", and some of the other late ranks',");
+    if (cause.fills_hosts && cause.kind == Cause::Kind::kUnknown)
+      finding.remedy = "First run on other hosts, to rule out a slow node. " + finding.remedy;
   }
   return finding;
 }
@@ -268,6 +306,12 @@ std::optional<Finding> late_partner(const Symptoms& symptoms) {
   const Lateness& lateness = symptoms.lateness;
   const double common = common_waiting(lateness);
   if (common < lateness.threshold()) return std::nullopt;
+  const ByRank for_messages =
+      symptoms
+          .tally([&](std::size_t row) {
+            return awaits_messages(symptoms.waiting.roles[row]) ? symptoms.waiting.waited[row] : 0;
+          })
+          .by_rank;
   double best = lateness.threshold();
   std::optional<std::tuple<Stay, std::optional<Rank>, bool>> found;
   for (std::size_t rank = 0; rank < lateness.busy.size(); ++rank) {
@@ -277,14 +321,9 @@ std::optional<Finding> late_partner(const Symptoms& symptoms) {
       if (gain <= best || stay.count < 10) continue;
       const std::optional<Rank> partner = partner_of(symptoms, rank, stay.row);
       const bool is_steady = stay.always > stay.waited / 2;
-      if (!is_steady) {
-        if (!partner) continue;
-        // A partner that waits as long for messages, at whichever site, merely takes its turn.
-        double returned = 0;
-        for (const auto& other : stays_of(symptoms, static_cast<std::size_t>(*partner)))
-          returned += other.second.waited;
-        if (returned > stay.waited / 4) continue;
-      }
+      // A partner that waits as long for messages, at whichever site, merely takes its turn.
+      if (!is_steady && (!partner || for_messages[static_cast<std::size_t>(*partner)] > stay.waited / 4))
+        continue;
       best = gain;
       found = {stay, partner, is_steady};
     }
@@ -301,17 +340,25 @@ std::optional<Finding> late_partner(const Symptoms& symptoms) {
                   symptoms.place(stay.row), rank, seconds(stay.waited),
                   partner ? symptoms.ranks_and_hosts({*partner}) : "its peers",
                   seconds(stay.waited / stay.count),
-                  is_steady ? "even its fastest call waits" : "the wait is not returned"),
+                  is_steady ? "even its fastest call waits" : "that rank hardly waits for messages itself"),
       is_sending
           ? "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and wait for it after the next "
             "work."
           : "Send as soon as the data is ready, before other work, or receive with MPI_Irecv and do the work "
-            "that does not need the message before waiting.",
-      stay.row};
+            "that does not need the message before waiting. If each needs the other's result, pass it on in "
+            "smaller pieces, so that their work overlaps.",
+      stay.row,
+      {},
+      true};
   if (partner) {
     const std::vector<Rank> chain = chain_from(symptoms, rank, *partner, stay.waited);
-    finding.late_ranks = {chain.back()};
-    if (chain.size() > 2) {
+    const bool is_circle = std::count(chain.begin(), chain.end(), chain.back()) > 1;
+    if (!is_circle) finding.late_ranks = {chain.back()};
+    if (is_circle) {
+      finding.evidence += fmt::format(
+          " In {} each rank waits for the next, so they work in turn and no single one is at fault.",
+          chain_text(chain));
+    } else if (chain.size() > 2) {
       finding.evidence += fmt::format(" In {} each rank waits for the next, back to {}.", chain_text(chain),
                                       symptoms.ranks_and_hosts({chain.back()}));
     }
@@ -336,7 +383,9 @@ std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
     if (symptoms.calls.rank[row] != busiest) return 0.0;
     const bool is_told =
         explained && symptoms.waiting.site[row] == symptoms.waiting.site[explained->row.value_or(0)];
-    return is_told || symptoms.waiting.roles[row] == Role::kPoll ? 0 : symptoms.waiting.waited[row];
+    const bool holds_up = symptoms.waiting.roles[row] != Role::kPoll ||
+                          symptoms.waiting.ranks[static_cast<std::size_t>(busiest)].waits_by_polling;
+    return holds_up && !is_told ? symptoms.waiting.waited[row] : 0;
   });
   if (waited.total == 0) return std::nullopt;
   Finding finding{
@@ -363,7 +412,7 @@ std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
   }
   const TimeSplit& total = symptoms.waiting.total;
   if (total.seconds - total.most_transfer < total.waiting() / 2 && total.priced_seconds < total.seconds / 2)
-    finding.evidence += " On a slow network much of this could be transfer; --machine would tell.";
+    finding.evidence += " If its messages move slowly, much of this is transfer; --machine would tell.";
   return finding;
 }
 
@@ -375,36 +424,45 @@ std::optional<Finding> busy_polling(const Symptoms& symptoms) {
       [&](std::size_t row) { return waiting.roles[row] == Role::kPoll ? waiting.waited[row] : 0; });
   if (polls.most() < symptoms.lateness.threshold()) return std::nullopt;
   double requests = 0;
-  double all_calls = 0;
   for (std::size_t row = 0; row < calls.size(); ++row) {
-    const auto count = static_cast<double>(calls.count[row]);
-    all_calls += count;
-    if (is_post(waiting.roles[row]) || is_message(waiting.roles[row])) requests += count;
+    if (is_post(waiting.roles[row]) || is_message(waiting.roles[row]))
+      requests += static_cast<double>(calls.count[row]);
   }
   if (polls.count < kPollsAMessage * requests) return std::nullopt;
 
-  // An unprofiled run has none of the profiler's cost to save.
+  ByRank spared;
   double overhead = 0;
-  for (std::size_t row = 0; row < symptoms.mpi.ranks.size(); ++row)
-    overhead += symptoms.mpi.ranks.overhead_seconds[row].value_or(0) * polls.count / all_calls;
-  const double own_share = std::clamp(overhead / polls.total, 0.0, 1.0);
-  const double saved = symptoms.lateness.saving(polls.by_rank);
-  const bool only_spins = saved < polls.most() / 4;
-  return Finding{
+  for (const RankSplit& rank : waiting.ranks) {
+    spared.push_back(rank.polling);
+    overhead += rank.poll_overhead;
+  }
+  const double gross = symptoms.lateness.saving(spared);
+  // An unprofiled run has none of the profiler's cost to save.
+  const double own_share = std::min(overhead / polls.total, 1.0);
+  const double saved = gross * (1 - own_share);
+  const bool only_spins = gross < polls.most() / 4;
+  Finding finding{
       "busy_polling",
       "Busy polling",
-      saved * (1 - own_share),
-      fmt::format(
-          "{} for {} take up to {} of a rank, longest in {}.{}{}", counted(std::llround(polls.count), "poll"),
-          counted(std::llround(requests), "message call"), seconds(polls.most()), symptoms.place(polls.row),
-          own_share > 0.1 ? fmt::format(" About {} of that is the profiler's own.", share(own_share)) : "",
-          only_spins ? " Those ranks would wait anyway, so polling less frees their cores and does little "
-                       "for the run's time."
-                     : ""),
-      "Where a loop only polls, block in MPI_Wait or MPI_Probe. Between pieces of work, poll once in a "
-      "hundred or "
-      "more pieces.",
-      polls.row};
+      saved,
+      fmt::format("{} for {} take up to {} of a rank, longest in {}.",
+                  counted(std::llround(polls.count), "poll"), counted(std::llround(requests), "message call"),
+                  seconds(polls.most()), symptoms.place(polls.row)),
+      "Where a loop only polls, block in MPI_Wait or MPI_Probe.",
+      polls.row,
+      {},
+      true};
+  if (only_spins) {
+    finding.evidence += " Those ranks would wait anyway, so polling less does little for the run's time.";
+    return finding;
+  }
+  if (own_share > 0.1)
+    finding.evidence +=
+        fmt::format(" The saving leaves out the profiler's own cost, {} of that.", share(own_share));
+  finding.remedy =
+      "Between pieces of work, poll far less often, such as once in a hundred pieces. A loop that only polls "
+      "is waiting for another rank, and blocking in its place saves no time.";
+  return finding;
 }
 
 }  // namespace perfloom

@@ -57,10 +57,9 @@ std::string method(const RunContext& context) {
   const bool is_priced = total.priced_seconds > 0;
   return fmt::format(
       "An estimate from totals, without a trace. Transfer is what the same call and size take on the rank "
-      "that needs "
-      "least, but at most {} unless even the fastest call was slow at both ends. {} The rest is waiting, as "
-      "are polls "
-      "that find nothing. At least and At most give the range of waiting that the evidence leaves open.",
+      "that needs least, but at most {} unless even the fastest call was slow at both ends. {} The rest is "
+      "waiting, as are polls that find nothing. The columns At least and At most give the range of waiting "
+      "that the evidence leaves open.",
       is_priced ? "twice the machine's price," : "what a modest cluster needs,",
       is_priced ? fmt::format("The machine's curves for host memory price the calls with {} of the time.",
                               format_number(total.priced_seconds / total.seconds, Unit::kShare))
@@ -131,9 +130,8 @@ Section what_if_section(const RunContext& context) {
   if (!context.lateness) return section;
   const Lateness& lateness = *context.lateness;
   section.lead =
-      "The likely time assumes that all else stays as it is; at best, the waiting that the change leaves "
-      "goes too. "
-      "Time outside MPI may be spent on a CPU, on a GPU or in I/O. Savings overlap, so they do not add up.";
+      "The likely time assumes that all else stays as it is. At best, all other waiting goes too. Time "
+      "outside MPI may be spent on a CPU, on a GPU or in I/O. Savings overlap, so they do not add up.";
   DataTable table{"what_if",
                   {{"scenario", "With", Unit::kText},
                    {"wall_seconds", "Likely wall time", Unit::kSeconds},
