@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import PERFLOOM, PROFILE, ROOT, perfloom, report, run, table
-from synthetic import CALLS, counter, entry, region, write_rank, write_stencil
+from synthetic import CALLS, counter, entry, fact, region, write_rank, write_stencil
 
 approx = pytest.approx
 SPOOL = "run.spool"
@@ -153,6 +153,13 @@ def test_an_idle_master_is_the_news_and_not_its_workers():
     assert finding["remedy"].startswith("Give rank 0 a full share")
 
 
+@pytest.mark.parametrize(("cpus", "is_shared"), [("0-1", True), ("0,2-3", True), ("0-1,4-5", False)])
+def test_ranks_that_share_cores_are_not_told_to_move_work(cpus, is_shared):
+    ranks = [[fact("binding", cpus), reduce(waited)] for waited in (0.002, 4, 4, 4)]
+    (finding,) = diagnose(ranks)["findings"]
+    assert finding["remedy"].startswith("Give each rank a core") == finding["upper_bound"] == is_shared
+
+
 def test_one_long_wait_is_put_down_to_the_rank_that_came_last():
     """Rank 2 is the busiest over the run, but the long wait is for rank 1."""
     steps = (1, 1, 0.002, 1)
@@ -197,6 +204,13 @@ def test_counters_tell_a_slow_node_from_more_work(name, ratio, kind, words):
     )
     assert words in finding["text"]
     assert "ranks 2-3 on node1" in finding["text"]
+
+
+def test_a_stray_late_rank_does_not_hide_a_slow_node_but_limits_the_saving():
+    ranks = [[reduce(0.002 if rank // 8 == 2 else 2 if rank == 3 else 4)] for rank in range(64)]
+    (finding,) = diagnose(ranks, host=lambda rank: f"node{rank // 8}")["findings"]
+    assert (finding["kind"], finding["seconds"]) == ("slow_node", approx(2, rel=0.01))
+    assert finding["remedy"].startswith("Run without node2, as")
 
 
 def test_messages_are_priced_within_and_between_nodes():

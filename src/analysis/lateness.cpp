@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <sstream>
 
 namespace perfloom {
 namespace {
@@ -78,22 +79,30 @@ void follow_chains(const MpiProfile& mpi, const Waiting& waiting, std::vector<La
   }
 }
 
+// Of a list such as "0-3,8".
+int cpus_in(const std::string& binding) {
+  std::istringstream list(binding);
+  int cpus = 0;
+  char separator = ',';
+  for (std::uint16_t previous = 0, cpu = 0; list >> cpu; previous = cpu, list >> separator)
+    cpus += separator == '-' ? cpu - previous : 1;
+  return cpus;
+}
+
 class CauseFinder {
  public:
   CauseFinder(const MpiProfile& mpi, const Lateness& lateness)
-      : mpi_(mpi), outside_(lateness.outside), is_late_(outside_.size()) {
+      : mpi_(mpi), outside_(lateness.outside), latest_(lateness.late.front().row), is_late_(outside_.size()) {
     for (const LateRank& rank : lateness.late) is_late_[rank.row] = true;
   }
 
   [[nodiscard]] Cause find() const {
     Cause cause;
     cause.time_ratio = means(outside_).ratio();
-    cause.fills_hosts = fills_hosts();
+    cause.full_hosts = full_hosts();
     cause.region = region();
-    const Means cpu = means([&](std::size_t row) {
-      return (mpi_.ranks.user_seconds[row].value_or(NAN) + mpi_.ranks.system_seconds[row].value_or(NAN)) /
-             mpi_.ranks.wall_seconds[row];
-    });
+    cause.crowd = crowd();
+    const Means cpu = means([&](std::size_t row) { return cpu_share(mpi_.ranks, row); });
     if (cpu.late > 0 && cpu.late < 0.8 && cpu.ratio() < 0.8) cause.cpu_share = cpu.late;
     if (cause.time_ratio > 1) ask_counters(cause);
     return cause;
@@ -157,17 +166,38 @@ class CauseFinder {
     }
   }
 
-  [[nodiscard]] bool fills_hosts() const {
+  [[nodiscard]] std::optional<std::pair<int, int>> crowd() const {
+    const Ranks& ranks = mpi_.ranks;
+    const auto binding = ranks.binding[latest_];
+    const int cpus = binding ? cpus_in(mpi_.texts[*binding]) : 0;
+    int sharers = 0;
+    double load = 0;
+    for (std::size_t row = 0; row < ranks.size(); ++row) {
+      if (ranks.host[row] != ranks.host[latest_] || ranks.binding[row] != binding) continue;
+      ++sharers;
+      load += cpu_share(ranks, row);
+    }
+    return cpus > 0 && sharers > cpus && load > 0.8 * cpus ? std::optional(std::pair(sharers, cpus))
+                                                           : std::nullopt;
+  }
+
+  [[nodiscard]] std::set<Dictionary::Id> full_hosts() const {
     std::vector<int> ranks(mpi_.hosts.size());
     std::vector<int> late(ranks.size());
     for (std::size_t row = 0; row < is_late_.size(); ++row) {
       ++ranks[mpi_.ranks.host[row]];
       late[mpi_.ranks.host[row]] += is_late_[row] ? 1 : 0;
     }
-    for (std::size_t host = 0; host < ranks.size(); ++host) {
-      if (late[host] > 0 && (late[host] < 2 || late[host] < 0.9 * ranks[host])) return false;
+    std::set<Dictionary::Id> full;
+    int strays = 0;
+    int inside = 0;
+    for (Dictionary::Id host = 0; host < ranks.size(); ++host) {
+      const bool is_full = late[host] >= 2 && late[host] >= 0.85 * ranks[host];
+      if (is_full) full.insert(host);
+      (is_full ? inside : strays) += late[host];
     }
-    return ranks.size() > 1;
+    if (full.size() == ranks.size() || 4 * strays > inside) full.clear();
+    return full;
   }
 
   [[nodiscard]] std::optional<RegionId> region() const {
@@ -188,10 +218,16 @@ class CauseFinder {
 
   const MpiProfile& mpi_;
   const ByRank& outside_;
+  std::size_t latest_;
   std::vector<bool> is_late_;
 };
 
 }  // namespace
+
+double cpu_share(const Ranks& ranks, std::size_t row) {
+  return (ranks.user_seconds[row].value_or(NAN) + ranks.system_seconds[row].value_or(NAN)) /
+         ranks.wall_seconds[row];
+}
 
 Lateness::Lateness(const Run& run, const Waiting& waiting)
     : wall_seconds(max_of(run.mpi.ranks.wall_seconds)) {

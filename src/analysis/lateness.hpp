@@ -23,11 +23,16 @@ struct Cause {
   double time_ratio = 1;  // outside MPI
   std::string counter{};  // that tells the kind
   double counter_ratio = 1;
-  bool is_clock = false;              // the counter is taken per second
-  bool fills_hosts = false;           // the late ranks have their hosts to themselves, several to each
-  std::optional<double> cpu_share{};  // of their wall time, where that is clearly less than the others'
-  std::optional<RegionId> region{};   // the innermost that holds most of their extra time
+  bool is_clock = false;                  // the counter is taken per second
+  std::set<Dictionary::Id> full_hosts{};  // on which nearly all ranks are late, if they hold most late ones
+  std::optional<double> cpu_share{};      // of their wall time, where that is clearly less than the others'
+  // Ranks and CPUs, where the latest rank is one of more ranks than CPUs, and they keep those busy.
+  std::optional<std::pair<int, int>> crowd{};
+  std::optional<RegionId> region{};  // the innermost that holds most of their extra time
 };
+
+// A rank's CPU time over its wall time; NaN where that is not known.
+double cpu_share(const Ranks& ranks, std::size_t row);
 
 // The wall time after a change: what it should be, and what it cannot fall below.
 struct WhatIf {

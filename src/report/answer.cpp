@@ -30,7 +30,7 @@ std::string no_finding(const RunContext& context, const Lateness& lateness) {
         share(transfer));
   }
   if (!context.prices.has_results())
-    text += " With --machine, slow messages and ranks that are late in turn are found more surely.";
+    text += " With --machine, bandwidth is checked too, and waiting is told from transfer more closely.";
   return text;
 }
 

@@ -39,15 +39,22 @@ std::string Symptoms::place(std::size_t row) const {
          (site.function.empty() ? "" : " in " + site.function);
 }
 
-std::string Symptoms::ranks_and_hosts(std::vector<Rank> ranks) const {
+std::string Symptoms::host_list(const std::set<Dictionary::Id>& hosts) const {
   constexpr std::size_t kMostHosts = 3;
+  std::vector<std::string_view> names;
+  for (const Dictionary::Id host : hosts) {
+    if (names.size() == kMostHosts)
+      return fmt::format("{} and {} more", fmt::join(names, ", "), hosts.size() - kMostHosts);
+    names.emplace_back(mpi.hosts[host]);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string Symptoms::ranks_and_hosts(std::vector<Rank> ranks) const {
   std::sort(ranks.begin(), ranks.end());
   std::set<Dictionary::Id> hosts;
   for (const Rank rank : ranks) hosts.insert(mpi.ranks.host[mpi.ranks.row_of(rank).value_or(0)]);
-  if (hosts.size() > kMostHosts) return rank_list(ranks) + " on " + counted(std::ssize(hosts), "host");
-  std::string text = rank_list(ranks);
-  for (const Dictionary::Id host : hosts) text += (host == *hosts.begin() ? " on " : ", ") + mpi.hosts[host];
-  return text;
+  return rank_list(ranks) + " on " + host_list(hosts);
 }
 
 std::vector<Finding> find_findings(const Symptoms& symptoms) {

@@ -45,6 +45,8 @@ struct Symptoms {
 
   // "MPI_Recv at halo.c:64 in exchange"
   [[nodiscard]] std::string place(std::size_t row) const;
+  // "node7, node9", cut after a few.
+  [[nodiscard]] std::string host_list(const std::set<Dictionary::Id>& hosts) const;
   // "ranks 2-3 on node7"
   [[nodiscard]] std::string ranks_and_hosts(std::vector<Rank> ranks) const;
 };

@@ -156,7 +156,7 @@ std::string chain_text(const std::vector<Rank>& chain) {
 std::string explain_cause(const Symptoms& symptoms) {
   const Cause& cause = symptoms.lateness.cause;
   const bool is_one = symptoms.lateness.late.size() == 1;
-  const char* its = is_one ? "Its" : "Their";
+  const char* its = is_one ? "The late rank's" : "The late ranks'";
   if (cause.kind == Cause::Kind::kMoreWork)
     return fmt::format("That is more work: {} is {} that of the others.", cause.counter,
                        ratio(cause.counter_ratio));
@@ -169,15 +169,15 @@ std::string explain_cause(const Symptoms& symptoms) {
     text = fmt::format("{} arithmetic is the same: {} is {} that of the others. ", its, cause.counter,
                        ratio(cause.counter_ratio));
   } else if (symptoms.mpi.hosts.size() > 1) {
-    text = cause.fills_hosts
-               ? "All ranks there are late, which points to the hardware, but no counter rules out "
+    text = !cause.full_hosts.empty()
+               ? "Whole hosts are late, which points to the hardware, but no counter rules out "
                  "more work; PAPI_DP_OPS could. "
                : "No counter tells more work from slower hardware; PAPI_DP_OPS could. ";
   }
   if (cause.cpu_share) {
     text += fmt::format(
         "{} had a CPU for only {} of the run: asleep, in I/O, waiting for a GPU or sharing a core. ",
-        is_one ? "It" : "They", share(*cause.cpu_share));
+        is_one ? "The late rank" : "The late ranks", share(*cause.cpu_share));
   }
   return text.substr(0, text.size() - 1);
 }
@@ -189,23 +189,21 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
   if (lateness.imbalance < lateness.threshold() || lateness.late.empty()) return std::nullopt;
   Finding finding{"load_imbalance", "Load imbalance", lateness.imbalance, "", ""};
   std::vector<bool> is_late(mpi.ranks.size());  // in a complete run, rows are ranks
-  std::set<Dictionary::Id> hosts;
+  std::set<Dictionary::Id> hosts = cause.full_hosts;
   std::size_t worst = lateness.late.front().row;
   for (const LateRank& late : lateness.late) {
     is_late[late.row] = true;
-    hosts.insert(mpi.ranks.host[late.row]);
+    if (cause.full_hosts.empty()) hosts.insert(mpi.ranks.host[late.row]);
     finding.late_ranks.push_back(mpi.ranks.rank[late.row]);
     if (lateness.outside[late.row] > lateness.outside[worst]) worst = late.row;
   }
   const std::size_t on_time = is_late.size() - lateness.late.size();
   std::vector<Rank> rest;
   double mean_of_rest = 0;
-  double most_of_rest = 0;
   for (std::size_t row = 0; row < is_late.size(); ++row) {
     if (is_late[row]) continue;
     rest.push_back(mpi.ranks.rank[row]);
     mean_of_rest += lateness.outside[row] / static_cast<double>(on_time);
-    most_of_rest = std::max(most_of_rest, lateness.outside[row]);
   }
   const double most = lateness.outside[worst];
   const Rank busiest = mpi.ranks.rank[worst];
@@ -218,9 +216,9 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
                     symptoms.ranks_and_hosts(rest), seconds(mean_of_rest), on_time == 1 ? "" : " on average");
   } else {
     finding.evidence = fmt::format(
-        "The others wait for {}. {} spends {} outside MPI, and {} {}",
+        "The others wait for {}. {} spends {} outside MPI, against {} on {}",
         symptoms.ranks_and_hosts(finding.late_ranks), is_one ? "It" : fmt::format("Rank {}", busiest),
-        seconds(most), on_time == 1 ? rank_list(rest) : "the others on average", seconds(mean_of_rest));
+        seconds(most), seconds(mean_of_rest), on_time == 1 ? rank_list(rest) : "average on the others");
   }
   if (cause.region)
     finding.evidence += "; most of the difference is in the region " + mpi.regions[*cause.region].path;
@@ -256,19 +254,35 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
   }
   if (const std::string why = explain_cause(symptoms); !why.empty()) finding.evidence += " " + why;
 
+  double most_elsewhere = 0;
+  for (std::size_t row = 0; row < is_late.size(); ++row) {
+    if (!hosts.contains(mpi.ranks.host[row]))
+      most_elsewhere = std::max(most_elsewhere, lateness.outside[row]);
+  }
+  const bool fills_hosts = !cause.full_hosts.empty();
   // With two hosts, half of the ranks having more work is as likely.
   const bool is_hardware =
       cause.kind == Cause::Kind::kSlowerHardware
-          ? mpi.hosts.size() > 1 && (cause.fills_hosts || mpi.hosts.size() == mpi.ranks.size())
-          : cause.kind == Cause::Kind::kUnknown && cause.fills_hosts && 3 * hosts.size() <= mpi.hosts.size();
-  if (is_hardware) {
+          ? mpi.hosts.size() > 1 && (fills_hosts || mpi.hosts.size() == mpi.ranks.size())
+          : cause.kind == Cause::Kind::kUnknown && fills_hosts && 3 * hosts.size() <= mpi.hosts.size();
+  if (cause.crowd) {
+    finding.title = "Load imbalance, or shared cores";
+    finding.is_upper_bound = true;
+    finding.evidence +=
+        fmt::format(" On that host {} ranks share {}, so these times include waiting for a CPU.",
+                    cause.crowd->first, counted(cause.crowd->second, "CPU"));
+    finding.remedy = fmt::format(
+        "Give each rank a core of its own and record again. If rank {} is still late, move work from it to "
+        "the others.",
+        busiest);
+  } else if (is_hardware && most - most_elsewhere >= lateness.threshold()) {
     finding.kind = "slow_node";
     finding.title = cause.kind == Cause::Kind::kUnknown ? "Probably a slow node" : "Slow node";
-    finding.seconds = std::max(most - most_of_rest, 0.0);
+    finding.seconds = most - most_elsewhere;
     finding.remedy = fmt::format(
         "Run without {}, as with srun --exclude, and compare `perfloom bench host` there with another host. "
         "If the same ranks are late elsewhere, they have more work.",
-        hosts.size() == 1 ? mpi.hosts[*hosts.begin()] : "those hosts");
+        symptoms.host_list(hosts));
   } else if (is_once) {
     finding.remedy = fmt::format(
         "Look at what {} does before that call, such as set-up, I/O or a serial phase, and share it out or "
@@ -294,7 +308,7 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
             ? "Look for what else those ranks do, and at their binding and memory placement. Or move"
             : "Weigh the decomposition by cost, so as to move",
         100 * lateness.imbalance / most, busiest, is_one ? "" : ", and some of the other late ranks',");
-    if (cause.fills_hosts && cause.kind == Cause::Kind::kUnknown)
+    if (fills_hosts && cause.kind != Cause::Kind::kMoreWork)
       finding.remedy = "First run on other hosts, to rule out a slow node. " + finding.remedy;
   }
   return finding;
@@ -401,10 +415,8 @@ std::optional<Finding> waiting_in_turn(const Symptoms& symptoms) {
       {},
       true};
   double cpu = 0;
-  for (std::size_t row = 0; row < ranks.size(); ++row) {
-    cpu += (ranks.user_seconds[row].value_or(NAN) + ranks.system_seconds[row].value_or(NAN)) /
-           ranks.wall_seconds[row] / static_cast<double>(ranks.size());
-  }
+  for (std::size_t row = 0; row < ranks.size(); ++row)
+    cpu += cpu_share(ranks, row) / static_cast<double>(ranks.size());
   if (cpu > 0 && cpu < 0.85) {
     finding.evidence += fmt::format(" The ranks had a CPU for only {} of the run.", share(cpu));
     finding.remedy =
