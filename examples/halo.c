@@ -35,18 +35,23 @@ static double* new_strip(size_t rows) {
   return strip;
 }
 
-static double seconds_per_row(int global_row) {
-  double* old = new_strip(1);
-  double* next = new_strip(1);
-  double fastest = INFINITY;
-  for (int trial = 0; trial < 200; ++trial) {
+/* How many cheap rows a costly one is worth, timed in turn on a strip of realistic size. */
+static double measure_weight(void) {
+  double* old = new_strip(COSTLY_ROWS);
+  double* next = new_strip(COSTLY_ROWS);
+  double seconds[2] = {0, 0};
+  for (int sweep = 0; sweep < 80; ++sweep) {
     const double start = MPI_Wtime();
-    old[COLUMNS + 1] += 1e-9 * relax_row(old + COLUMNS, next + COLUMNS, global_row);
-    fastest = fmin(fastest, MPI_Wtime() - start);
+    double change = 0;
+    for (size_t row = 1; row <= COSTLY_ROWS; ++row)
+      change += relax_row(old + row * COLUMNS, next + row * COLUMNS, sweep % 2 == 0 ? 0 : ROWS - 1);
+    seconds[sweep % 2] += MPI_Wtime() - start;
+    old[COLUMNS + 1] += 1e-9 * change;
   }
   free(old);
   free(next);
-  return fastest;
+  MPI_Allreduce(MPI_IN_PLACE, seconds, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return seconds[0] / seconds[1];
 }
 
 /* Where a rank's strip starts, if a costly row counts as `weight` rows. */
@@ -75,8 +80,7 @@ int main(int argc, char** argv) {
   const int balanced = argc > 1 && strcmp(argv[1], "--balanced") == 0;
   const long steps = argc > 1 + balanced ? strtol(argv[1 + balanced], NULL, 10) : 3000;
 
-  double weight = balanced ? seconds_per_row(0) / seconds_per_row(ROWS - 1) : 1.0;
-  MPI_Bcast(&weight, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  const double weight = balanced ? measure_weight() : 1.0;
   const int first = first_row(rank, ranks, weight);
   const size_t rows = (size_t)(first_row(rank + 1, ranks, weight) - first);
   double* old = new_strip(rows);
