@@ -75,7 +75,7 @@ def test_a_long_run_is_scaled_down_in_proportion(openmpi):
 
 
 def check_the_ipm_log_of_collectives():
-    """IPM logs one block and the root. Rank 2 also has an intercommunicator with two ranks at its far side."""
+    """IPM logs one block and the root. Rank 2 also faces two ranks across an intercommunicator."""
     perfloom("report", PROFILE, "-o", "log.xml")
     entries = ElementTree.parse("log.xml").findall("task[@mpi_rank='2']/hash/hent")
     logged = {(entry.get("call"), int(entry.get("bytes"))) for entry in entries}
