@@ -11,7 +11,7 @@ from common import PERFLOOM, print_table, run
 from reading import page_cell
 
 FIELDS = "--path-fields 'custom_{ranks}_{size}'"
-QUERY = "select path,tuning,avg#inclusive#sum#time.duration format expand"
+QUERY = "select region,avg#inclusive#sum#time.duration format expand"
 
 
 def commands(folder: Path, cali_query: Path | None) -> dict[str, str]:
@@ -31,7 +31,7 @@ def commands(folder: Path, cali_query: Path | None) -> dict[str, str]:
     }
     if cali_query:
         query = shlex.join([str(cali_query), "-q", QUERY])
-        all_commands["`cali-query`, three columns"] = f"{files} -exec {query} {{}} + >out.txt"
+        all_commands["`cali-query`, two columns"] = f"{files} -exec {query} {{}} + >out.txt"
     return all_commands
 
 

@@ -16,18 +16,21 @@ Rates::Rates(const Study& study)
     if (study.ensemble.column(counter)) counted_flops_ = study.ensemble.column(counter);
   }
   const auto key = study.ensemble.keys.find(metadata::kRanks);
-  for (const RegionRun* run : study.runs) {
+  for (const RegionRun& run : study.ensemble.runs) {
     // The first is the run's own count, which a path field of that name may hide.
-    const auto own = std::find_if(run->settings.begin(), run->settings.end(),
+    const auto own = std::find_if(run.settings.begin(), run.settings.end(),
                                   [&](const Setting* setting) { return setting->key == key; });
-    ranks_[run] = own == run->settings.end()
-                      ? 1
-                      : static_cast<double>(exact_number(cell_of((*own)->value)).value_or(NAN));
+    const double ranks = own == run.settings.end()
+                             ? 1
+                             : static_cast<double>(exact_number(cell_of((*own)->value)).value_or(NAN));
+    ranks_.push_back(ranks);
   }
 }
 
 double Rates::per_second(double per_rank, const RegionRun& run, std::size_t row) const {
-  return per_rank > 0 ? per_rank * ranks_.at(&run) / seconds_(run, row) : NAN;
+  return per_rank > 0 ? per_rank * ranks_[static_cast<std::size_t>(&run - study_.ensemble.runs.data())] /
+                            seconds_(run, row)
+                      : NAN;
 }
 
 // Each visit to a kernel runs all its repetitions.

@@ -24,7 +24,7 @@ class Rates {
   MetricColumn repetitions_;
   MetricColumn passes_;
   MetricColumn counted_flops_;
-  std::unordered_map<const RegionRun*, double> ranks_;
+  std::vector<double> ranks_;  // for each run of the ensemble
 };
 
 // Whether the y axis is a size per rank, by its name or by how the regions' own problem sizes change with x.

@@ -8,10 +8,8 @@
 namespace perfloom {
 namespace {
 
-double value_at(const std::vector<Study::Summary>& summaries, std::uint32_t configuration) {
-  const auto found = std::find_if(summaries.begin(), summaries.end(),
-                                  [&](auto& summary) { return summary.configuration == configuration; });
-  return found != summaries.end() ? found->median : NAN;
+double only_median(const std::vector<Study::Summary>& summaries) {
+  return summaries.empty() ? NAN : summaries.front().median;
 }
 
 // The largest point of the fastest variant.
@@ -94,7 +92,10 @@ void add_rates(const Study& study, const Rates& rates, Document& document) {
   parallel_for(rows.size(), [&](std::size_t index) {
     const Study::Region& region = *regions[index];
     const std::uint32_t at = typical_configuration(study, region);
-    rows[index] = {&region, at, value_at(rates.bytes(region), at), value_at(rates.flops(region), at)};
+    Study::Region there{region.id, region.is_leaf, {}};
+    std::copy_if(region.samples.begin(), region.samples.end(), std::back_inserter(there.samples),
+                 [&](auto& sample) { return sample.configuration == at; });
+    rows[index] = {&region, at, only_median(rates.bytes(there)), only_median(rates.flops(there))};
   });
   std::erase_if(rows, [](const Row& row) { return std::isnan(row.bytes) && std::isnan(row.flops); });
   if (rows.empty()) return;

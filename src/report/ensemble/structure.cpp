@@ -26,11 +26,10 @@ std::string list_values(const Parameter& parameter) {
 struct TreeRow {
   double seconds = NAN;
   double exclusive_seconds = NAN;
-  double typical_seconds = NAN;
   // As means over all ranks, so that parts add up.
   double spread_seconds = NAN;
   double spread_exclusive_seconds = NAN;
-  std::vector<double> metrics;
+  std::vector<double> metrics;  // medians, and last that of the inclusive time
 };
 
 }  // namespace
@@ -98,34 +97,32 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
   for (const MetricId id : others) columns.push_back(ensemble.column(id));
 
   const MetricColumn entered = ensemble.column(kEnteredRanks);
-  std::vector<double> all_ranks(ensemble.runs.size(), NAN);
-  const auto place_of = [&](const RegionRun& run) {
-    return static_cast<std::size_t>(&run - ensemble.runs.data());
-  };
+  std::vector<double> all_ranks;
   for (const RegionRun* run : study.runs) {
-    for (std::size_t row = 0; row < run->data.rows.size(); ++row)
-      all_ranks[place_of(*run)] = std::fmax(all_ranks[place_of(*run)], entered(*run, row));
+    double& most = all_ranks.emplace_back(NAN);
+    for (std::size_t row = 0; row < run->data.rows.size(); ++row) most = std::fmax(most, entered(*run, row));
   }
-  const auto over_all_ranks = [&](const MetricColumn& column) {
-    return [&](const RegionRun& run, std::size_t row) {
-      return column(run, row) * std::fmin(entered(run, row) / all_ranks[place_of(run)], 1);
-    };
-  };
   std::vector<TreeRow> rows(study.regions.size());
   parallel_for(rows.size(), [&](std::size_t index) {
-    const auto& samples = study.regions[index].samples;
-    const auto sum = [](const std::vector<double>& values) {
-      return values.empty() ? NAN : std::accumulate(values.begin(), values.end(), 0.0);
+    TreeRow& row = rows[index];
+    // One pass, since each sample lies in another part of memory.
+    std::vector<std::vector<double>> values(columns.size() + 1);
+    const auto add = [](double& sum, double value) {
+      sum = !std::isfinite(value) ? sum : std::isnan(sum) ? value : sum + value;
     };
-    const std::vector<double> seconds = study.values(samples, inclusive);
-    rows[index] = {sum(seconds),
-                   sum(study.values(samples, exclusive)),
-                   median(seconds),
-                   sum(study.values(samples, over_all_ranks(inclusive))),
-                   sum(study.values(samples, over_all_ranks(exclusive))),
-                   {}};
-    for (const MetricColumn& column : columns)
-      rows[index].metrics.push_back(median(study.values(samples, column)));
+    for (const Study::Sample& sample : study.regions[index].samples) {
+      const RegionRun& run = *study.runs[sample.run];
+      const double share = std::fmin(entered(run, sample.row) / all_ranks[sample.run], 1);
+      add(row.seconds, inclusive(run, sample.row));
+      add(row.exclusive_seconds, exclusive(run, sample.row));
+      add(row.spread_seconds, share * inclusive(run, sample.row));
+      add(row.spread_exclusive_seconds, share * exclusive(run, sample.row));
+      for (std::size_t at = 0; at < values.size(); ++at) {
+        const double value = (at < columns.size() ? columns[at] : inclusive)(run, sample.row);
+        if (std::isfinite(value)) values[at].push_back(value);
+      }
+    }
+    for (std::vector<double>& metric : values) row.metrics.push_back(median(std::move(metric)));
   });
   // A region without a time of its own has that of its children.
   std::vector<double> below(ensemble.tree.size(), NAN);
@@ -173,7 +170,7 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
     std::vector<Value> cells{
         std::string(2 * std::min<std::size_t>(node.depth - 1, kMostIndent), ' ') + node.name,
         finite(row.seconds), finite(row.spread_seconds / total), finite(row.exclusive_seconds)};
-    if (!is_single) cells.insert(cells.end(), {std::ssize(region.samples), finite(row.typical_seconds)});
+    if (!is_single) cells.insert(cells.end(), {std::ssize(region.samples), finite(row.metrics.back())});
     for (std::size_t at = 0; at < others.size(); ++at) {
       if (has_values[at]) cells.push_back(finite(row.metrics[at]));
     }
