@@ -72,9 +72,11 @@ def main() -> None:
             if json.loads(result.read_text())["k"] != clusters:
                 raise SystemExit(f"{path.name}: the planted clusters were missed")
             peer = peer_time(arguments.peer, path, clusters) if arguments.peer and has_peer else ""
-            size = f"{rows:,} × {columns:,}"
+            size = f"{rows:,} \N{MULTIPLICATION SIGN} {columns:,}"
             lines.append((size, f"`{options}`", f"{seconds:.3f} s", f"{memory // 1024} MiB", peer))
-    print_table(("Rows × metrics", "Options", "Time", "Peak memory", "fast-varclushi"), lines)
+    print_table(
+        ("Rows \N{MULTIPLICATION SIGN} metrics", "Options", "Time", "Peak memory", "fast-varclushi"), lines
+    )
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def test_formulas_give_the_scores():
     columns |= {f"[kind={level}]": [kind == level for kind in columns["kind"]] for level in ("low", "high")}
     printed = result["sections"]["indices"]["tables"]["formulas"]["rows"]
     for index, line in zip(result["indices"], printed, strict=True):
-        terms = re.findall(r" ([+-]) (\S+) × (\S+)", line["formula"])
+        terms = re.findall(r" ([+-]) (\S+) \u00d7 (\S+)", line["formula"])
         constant = float(line["formula"].split()[2])
         values = [
             constant + sum(float(s + c) * columns[name][row] for s, c, name in terms) for row in range(80)
@@ -141,6 +141,78 @@ def test_the_baseline_gives_the_indices():
     assert result["set_aside"] == [{"variable": "extra", "reason": "not in the baseline"}]
     without = cluster("in.csv", "--baseline", "base.csv", "--baseline-where", "id != r7")
     assert without["applications"][0]["distance"] > 0.05
+
+
+def test_a_metric_that_the_indices_miss_makes_a_match_loose():
+    baseline = planted(rows=30) | {"io": [0] * 30}
+    applications = {name: [values[7]] * 3 for name, values in baseline.items()}
+    applications |= {"id": ["twin", "writer", "skewed"], "io": [0, 0.6, 0]}
+    applications["a0"][2] += 5  # and a2, which rises with it, falls as far
+    applications["a2"][2] -= 500
+    result = cluster(write(applications), "--baseline", write(baseline, "base.csv"))
+    twin, writer, skewed = result["applications"]
+    assert "exception" not in twin
+    assert skewed["distance"] < 0.1
+    assert skewed["exception"]["metric"] in {"a0", "a2"}
+    assert (writer["nearest"], writer["exception"]) == ("r7", {"metric": "io", "own": 0.6, "nearest": 0})
+    assert result["answer"][3] == (
+        "Row writer is loosely represented by the baseline's row r7, 0.00 standard deviations away."
+        " They differ in io (0.6 against 0)."
+    )
+
+
+def test_no_metric_is_said_to_stand_for_one_that_it_does_not_follow():
+    assert cluster(write(planted((1,) * 8)))["answer"][:2] == [
+        "The 8 metrics of 80 rows correlate no more than by chance.",
+        "None stands for another, so collect them all next time.",
+    ]
+    assert cluster(write(planted((4, 1))), "-k", 1)["answer"][1].endswith(" That says little of b0.")
+
+
+def shifted(rows, shifts, sizes=(3, 3)):
+    """The first factor is moved in some rows."""
+    columns = planted(sizes, rows)
+    for at in range(sizes[0]):
+        for row, shift in shifts.items():
+            columns[f"a{at}"][row] += (-10) ** at * shift
+    return cluster(write(columns), "-k", len(sizes))
+
+
+@pytest.mark.parametrize(
+    ("rows", "shifts"), [(4, {0: 500}), (8, {0: 60, 4: 60}), (16, {0: 30, 8: 30}), (100, {5: 1000, 9: 30})]
+)
+def test_outliers_among_few_rows_and_behind_others(rows, shifts):
+    result = shifted(rows, shifts)
+    assert [row for found in result["outliers"] for row in found["rows"]] == [f"r{row}" for row in shifts]
+    assert {item["metric"][0] for found in result["outliers"] for item in found["differences"]} == {"a"}
+    assert len(result["groups"]) == 1
+
+
+def test_groups_that_one_index_of_many_parts():
+    result = shifted(60, dict.fromkeys(range(25), 10), (3,) * 8)
+    assert result["outliers"] == []
+    assert result["groups"][1]["rows"] == [f"r{row}" for row in range(25)]
+
+
+def test_a_small_count_is_no_outlier():
+    generator = random.Random(1)
+    columns = {name: generator.choices([0, 1, 2], [74, 22, 4], k=100) for name in "abcdef"}
+    assert cluster(write(columns), "-k", 6, "--groups", 1)["outliers"] == []
+
+
+@pytest.mark.parametrize("first", [{"Rank ID": range(20)}, {"rank": [*range(10)] * 2}])
+def test_the_number_of_a_row_is_no_metric(first):
+    columns = first | planted((2,), rows=20)
+    del columns["id"]
+    assert cluster(write(columns), "-k", 1)["variables"] == ["a0", "a1"]
+
+
+def test_units_and_numbers_too_small_are_reported():
+    columns = planted((2,), rows=8) | {"wait": ["4 ms", "5 ms"] * 4, "tiny": [1e-310, 3e-310] * 4}
+    assert cluster(write(columns))["warnings"][:2] == [
+        "Column wait is read as text, for cells like '4 ms'. Numbers take no unit.",
+        "Set aside: tiny (too small or large to compute with).",
+    ]
 
 
 def write_run(spool, length=1.0, waiting=1.0):
@@ -256,7 +328,8 @@ def test_treemap_labels_stay_in_their_cells(show):
             corners.every((corner) => cell.isPointInFill(new DOMPoint(...corner))));
     })"""
     labels = page.evaluate(inside)
-    assert len(labels) >= 72 and all(labels)
+    assert len(labels) >= 72
+    assert all(labels)
 
 
 def test_a_recorded_run(openmpi):
@@ -265,3 +338,8 @@ def test_a_recorded_run(openmpi):
     assert result["rows"] == ["0", "1", "2"]
     known = {*result["variables"], *(item["variable"] for item in result["set_aside"])}
     assert {"mpi_share", "collective_share", "collective_calls/s", "imbalance", "max_rss_bytes"} <= known
+
+
+def test_a_region_named_total_is_kept():
+    columns = {"name": ["a", "b", "total", "c"], "nodes": [2] * 4, "threads": [4] * 4, "cores": [8] * 4}
+    assert cluster(write(columns | {"x": [1, 2, 9, 4], "y": [3, 1, 7, 2]}))["rows"] == columns["name"]

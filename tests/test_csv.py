@@ -72,6 +72,8 @@ def test_many_rows_keep_their_order_and_lines():
         ("a;b\n1;1.024\n", "line 2: '1.024' in column b may have a decimal point or a thousands"),
         ("a;b\n1;1.5\n2;2,5\n", "line 3: '2,5' in column b stands among numbers with a decimal point"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: 'Total' sums up other rows"),
+        ("a,b\nx,1\ny,2\nMean,1.5\nStdev,0.7\n", "line 4: 'Mean' sums up other rows"),
+        ("a,b,c\nx,1,5\ny,2,6\n,3,11\n", "line 4: it sums up other rows"),
         ("a,b\n1,2\n".encode("utf-16"), "it is not UTF-8 text"),
     ],
 )

@@ -134,7 +134,11 @@ class SheetReader {
     for (std::size_t column = 0; column < seen.size(); ++column)
       marks_[column] = decimal_mark(column, seen[column], in_file);
     if (marks_.find(',') != std::string::npos) read_blocks();
-    refuse_summary_row();
+    // A sheet may end in several, such as the total and the standard deviation.
+    constexpr std::size_t kMostSummaries = 6;
+    for (std::size_t row = std::max(rows_.size(), kMostSummaries + 2) - kMostSummaries; row < rows_.size();
+         ++row)
+      refuse_summary_row(row);
     return std::move(sheet_);
   }
 
@@ -195,29 +199,32 @@ class SheetReader {
   }
 
   // A region may well be named "total", so the numbers must bear the label out.
-  void refuse_summary_row() const {
-    if (rows_.size() < 3) return;
-    const std::size_t last = rows_.size() - 1;
+  void refuse_summary_row(std::size_t last) const {
     const Cell label = sheet_.get(last, 0);
     const auto* text = std::get_if<std::string_view>(&label);
-    if (text == nullptr || !is_summary_label(*text)) return;
+    if (text != nullptr ? !is_summary_label(*text) : is_number(label)) return;
     int votes = 0;
     for (std::size_t column = 1; column < names().size(); ++column) {
       const double stated = as_double(sheet_.get(last, column));
       if (std::isnan(stated)) continue;
       double sum = 0;
       double count = 0;
+      bool is_constant = true;
       for (std::size_t row = 0; row < last; ++row) {
         const double value = as_double(sheet_.get(row, column));
         sum += std::isnan(value) ? 0 : value;
         count += std::isnan(value) ? 0 : 1;
+        is_constant &= value == stated;
       }
+      if (is_constant) continue;  // it equals its mean in every row
       const double miss = std::min(std::abs(stated - sum), std::abs(stated - sum / count));
-      votes += miss <= 0.01 * std::abs(stated) ? 1 : -1;
+      const bool is_sum = stated != 0 && count > 1 && std::abs(stated - sum) <= 1e-4 * std::abs(stated);
+      votes += (text != nullptr ? miss <= 0.01 * std::abs(stated) : is_sum) ? 1 : -1;
     }
-    if (votes >= 0)
-      throw Error("line {}: '{}' sums up other rows, and is no result. Delete that row.", rows_[last].line,
-                  *text);
+    // Without a label, or with rows below it, the numbers must say more.
+    if (votes >= (text == nullptr ? 2 : last + 1 < rows_.size() ? 1 : 0))
+      throw Error("line {}: {} sums up other rows, and is no result. Delete that row.", rows_[last].line,
+                  text != nullptr ? fmt::format("'{}'", *text) : "it");
   }
 
   CsvHeader header_;

@@ -127,10 +127,10 @@ TEST(Points, GroupsAreFoundWhereThereAreAny) {
 TEST(Points, OnlyPlantedValuesAreFar) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     ColumnMatrix values = clouds(seed, 30 + 40 * seed, 1, 1);
-    EXPECT_TRUE(far_values(values.column(0), 10 * values.rows()).empty()) << "seed " << seed;
+    EXPECT_TRUE(far_values(values.column(0), 10 * values.rows(), 1).empty()) << "seed " << seed;
     values(3, 0) = values(20, 0) = -14;
     values(5, 0) = NAN;
-    const std::vector<FarValues> far = far_values(values.column(0), 10 * values.rows());
+    const std::vector<FarValues> far = far_values(values.column(0), 10 * values.rows(), 1);
     ASSERT_EQ(far.size(), 1) << "seed " << seed;
     EXPECT_EQ(far[0].places, Indices({3, 20}));
   }

@@ -10,12 +10,6 @@
 namespace perfloom {
 namespace {
 
-const Variable* find_variable(const MetricTable& table, const std::string& name) {
-  const auto found = std::find_if(table.variables.begin(), table.variables.end(),
-                                  [&](auto& variable) { return variable.name == name; });
-  return found != table.variables.end() ? &*found : nullptr;
-}
-
 std::size_t count_missing(const Variable& variable) {
   return static_cast<std::size_t>(std::count_if(variable.values.begin(), variable.values.end(),
                                                 [](double value) { return std::isnan(value); }));
@@ -33,15 +27,16 @@ std::string flaw_of(const Variable& variable, const MetricTable* applications) {
   const std::size_t known = variable.values.size() - count_missing(variable);
   if (known < 2) return known == 0 ? "empty" : "known for only one row";
   if (low == high) return "constant";
-  if (variable.is_numeric() &&
-      high - low < std::max(variable.least_range, variable.resolution * std::max(-low, high)))
+  if (variable.is_numeric() && high - low < variable.least_difference(std::max(-low, high)))
     return "nearly constant";
+  // Its coefficient, or its range, would not fit a double.
+  if (high - low < 1e-304 || std::isinf(high - low)) return "too small or large to compute with";
   // Such a column would fit any index.
   if (variable.levels.size() > kMostLevels ||
       (variable.levels.size() > 2 && 3 * variable.levels.size() > 2 * known))
     return "text with too many different values";
   if (applications == nullptr) return "";
-  const Variable* other = find_variable(*applications, variable.name);
+  const Variable* other = applications->find(variable.name);
   if (other == nullptr || count_missing(*other) == other->values.size()) return "only in the baseline";
   return other->is_numeric() != variable.is_numeric() ? "numbers on one side and text on the other" : "";
 }
@@ -52,13 +47,14 @@ void set_flawed_aside(IndexModel& model, const MetricTable* applications) {
   parallel_for(flaws.size(), [&](std::size_t at) { flaws[at] = flaw_of(table.variables[at], applications); });
   for (std::size_t at = 0; applications != nullptr && at < applications->variables.size(); ++at) {
     const std::string& name = applications->variables[at].name;
-    if (find_variable(table, name) == nullptr) model.set_aside.push_back({name, "not in the baseline"});
+    if (table.find(name) == nullptr) model.set_aside.push_back({name, "not in the baseline"});
   }
   std::vector<Variable> all = std::exchange(table.variables, {});
   std::vector<std::string> gaps;
   for (std::size_t at = 0; at < all.size(); ++at) {
     if (!flaws[at].empty()) {
       model.set_aside.push_back({all[at].name, flaws[at]});
+      if (flaws[at].ends_with("constant")) model.constants.push_back(std::move(all[at]));
       continue;
     }
     if (const std::size_t missing = count_missing(all[at]))
@@ -67,19 +63,6 @@ void set_flawed_aside(IndexModel& model, const MetricTable* applications) {
   }
   if (!gaps.empty())
     table.warnings.push_back(fmt::format("Missing values take the mean, or no category: {}.", listed(gaps)));
-}
-
-IndexTerm numeric_term(const Variable& variable, std::size_t index) {
-  // Squares of doubles may not fit a double.
-  long double sum = 0;
-  long double squares = 0;
-  for (const double value : variable.values) sum += std::isnan(value) ? 0 : value;
-  const long double mean = sum / static_cast<long double>(variable.values.size() - count_missing(variable));
-  for (const double value : variable.values) {
-    if (!std::isnan(value)) squares += (value - mean) * (value - mean);
-  }
-  return {variable.name, index, std::nullopt, static_cast<double>(mean),
-          static_cast<double>(std::sqrt(squares / static_cast<long double>(variable.values.size())))};
 }
 
 void define_terms(IndexModel& model) {
@@ -182,8 +165,9 @@ void check_size(const IndexModel& model, const IndexSettings& settings) {
   for (const auto& [name, reason] : model.set_aside) reasons.push_back(fmt::format("{} ({})", name, reason));
   const std::string aside = reasons.empty() ? "" : fmt::format(" Set aside: {}.", listed(reasons));
   if (count < 2)
-    throw Error("{}: clustering takes at least 2 metrics that vary, and there {}.{}", source,
-                count == 1 ? "is 1" : "are none", aside);
+    throw Error("{}: clustering takes at least 2 metrics that vary, and there {}.{}{}", source,
+                count == 1 ? "is 1" : "are none", aside,
+                model.table.noun == "row" ? "" : " --view chooses ranks, regions or runs as rows.");
   if (settings.clusters > count)
     throw Error("{}: -k {} is more than the {} metrics.{}", source, settings.clusters, count, aside);
   if (model.terms.size() > IndexSettings::kMostMetrics)
@@ -197,6 +181,31 @@ double IndexTerm::raw(const MetricTable& table, std::size_t row) const {
   const double value = table.variables[variable].values[row];
   if (!level || std::isnan(value)) return value;
   return value == static_cast<double>(*level) ? 1 : 0;
+}
+
+IndexTerm numeric_term(const Variable& variable, std::size_t index) {
+  // Squares of doubles may not fit a double.
+  long double sum = 0;
+  long double squares = 0;
+  for (const double value : variable.values) sum += std::isnan(value) ? 0 : value;
+  const long double mean = sum / static_cast<long double>(variable.values.size() - count_missing(variable));
+  for (const double value : variable.values) {
+    if (!std::isnan(value)) squares += (value - mean) * (value - mean);
+  }
+  return {variable.name, index, std::nullopt, static_cast<double>(mean),
+          static_cast<double>(std::sqrt(squares / static_cast<long double>(variable.values.size())))};
+}
+
+bool has_correlations(const IndexModel& model) {
+  constexpr double kFalseAlarms = 0.05;
+  constexpr double kMargin = 1.2;
+  const auto rows = static_cast<double>(model.table.names.size());
+  const auto terms = static_cast<double>(model.terms.size());
+  // The first merge is of the closest pair, and the first eigenvalue of noise stays near Marchenko and
+  // Pastur's edge.
+  const double closest = std::atanh(1 - model.merges.front().height) * std::sqrt(rows - 3);
+  return !(closest < std::sqrt(2 * std::log(terms * terms / 2 / kFalseAlarms))) ||
+         model.eigenvalues.front() > kMargin * std::pow(1 + std::sqrt(terms / rows), 2);
 }
 
 IndexModel fit_indices(MetricTable table, const IndexSettings& settings, const MetricTable* applications) {
@@ -231,7 +240,7 @@ ColumnMatrix standardise(const IndexModel& model, const MetricTable& other) {
   parallel_for(model.terms.size(), [&](std::size_t column) {
     const IndexTerm& term = model.terms[column];
     const Variable& own = model.table.variables[term.variable];
-    const Variable* variable = &other == &model.table ? &own : find_variable(other, own.name);
+    const Variable* variable = &other == &model.table ? &own : other.find(own.name);
     if (variable == nullptr) throw Error("{}: it lacks the metric {}", other.source, own.name);
     const auto& levels = variable->levels;
     const auto level =

@@ -45,7 +45,8 @@ struct SetAside {
 struct IndexModel {
   MetricTable table;  // without what was set aside
   std::vector<SetAside> set_aside;
-  std::vector<IndexTerm> terms;  // the columns of `standard`
+  std::vector<Variable> constants;  // those of them that hardly vary
+  std::vector<IndexTerm> terms;     // the columns of `standard`
   StandardTable standard;
 
   std::vector<Merge> merges;
@@ -64,6 +65,12 @@ struct IndexModel {
     return indices[partition[variable]].component.squared_loadings[variable];
   }
 };
+
+// With the mean and the standard deviation, a missing value counting as the mean.
+IndexTerm numeric_term(const Variable& variable, std::size_t index);
+
+// Whether any metrics correlate more than independent ones would.
+bool has_correlations(const IndexModel& model);
 
 // Uses only the metrics that `applications` has too, if that is given.
 IndexModel fit_indices(MetricTable table, const IndexSettings& settings,

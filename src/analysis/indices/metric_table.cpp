@@ -21,6 +21,14 @@ std::size_t distinct_cells(const Table& table, const Table::Field& field) {
   return cells.size();
 }
 
+bool counts_the_rows(const Table& table, const Table::Field& field) {
+  constexpr std::size_t kFewestRows = 5;
+  const Cell first = field.cell(table.rows().front());
+  std::int64_t next = first == Cell(std::int64_t{0}) ? 0 : 1;
+  return table.rows().size() >= kFewestRows &&
+         std::ranges::all_of(table.rows(), [&](Table::Row row) { return field.cell(row) == Cell(next++); });
+}
+
 Fields guess_id(const Table& table) {
   Fields varying;
   for (const std::string name : {"id", "row", "name", "run", "rank", "region", "path"}) {
@@ -31,11 +39,16 @@ Fields guess_id(const Table& table) {
       if (distinct > 1) varying.push_back(&field);
     }
   }
-  if (varying.size() > 1) return varying;
+  // A rank's number is no metric, even where it repeats.
+  if (varying.size() > 1 ||
+      (varying.size() == 1 && std::holds_alternative<std::int64_t>(varying[0]->cell(table.rows().front()))))
+    return varying;
   for (const Table::Field& field : table.shown()) {
     const bool is_text = std::holds_alternative<std::string_view>(field.cell(table.rows().front()));
     if (is_text && distinct_cells(table, field) == table.rows().size()) return {&field};
   }
+  const Table::Field& first = table.fields().front();
+  if (first.by_default && counts_the_rows(table, first)) return {&first};
   return {};
 }
 
@@ -104,6 +117,23 @@ Variable read_variable(const Table& table, const Table::Field& field) {
       table.place(words.front()), field.name, text_of(field.cell(words.front())), field.name);
 }
 
+bool is_named_categorical(const std::string& name, const ColumnChoice& choice) {
+  return std::ranges::any_of(choice.categorical,
+                             [&](auto& pattern) { return matches_pattern(name, pattern); });
+}
+
+// "12 ms" may be meant as a number, and "4x4" as a category.
+void warn_of_units(MetricTable& metrics, const ColumnChoice& choice) {
+  const auto starts_as_number = [](const std::string& level) { return level[0] >= '0' && level[0] <= '9'; };
+  for (const Variable& variable : metrics.variables) {
+    if (variable.levels.size() > 1 && std::ranges::all_of(variable.levels, starts_as_number) &&
+        !is_named_categorical(variable.name, choice))
+      metrics.warnings.push_back(
+          fmt::format("Column {} is read as text, for cells like '{}'. Numbers take no unit.", variable.name,
+                      variable.levels.front()));
+  }
+}
+
 // Row `row` goes into `targets[row]`, unless that is past the end. Categories that disagree are missing.
 void combine_rows(Variable& variable, const std::vector<std::size_t>& targets, std::size_t count) {
   std::vector<double> means(count, NAN);
@@ -143,6 +173,11 @@ void drop_empty_rows_and_average(MetricTable& metrics, bool averages) {
 
 }  // namespace
 
+const Variable* MetricTable::find(const std::string& name) const {
+  const auto found = std::ranges::find(variables, name, &Variable::name);
+  return found != variables.end() ? &*found : nullptr;
+}
+
 MetricTable metric_table(const Table& table, const ColumnChoice& choice, std::string source) {
   MetricTable metrics;
   metrics.source = std::move(source);
@@ -152,9 +187,9 @@ MetricTable metric_table(const Table& table, const ColumnChoice& choice, std::st
   if (id.size() == 1 && (id[0]->name == "rank" || id[0]->name == "region" || id[0]->name == "run"))
     metrics.noun = id[0]->name;
   for (const Table::Row row : table.rows()) {
-    std::string& name =
-        metrics.names.emplace_back(id.empty() ? std::to_string(metrics.names.size() + 1) : "");
+    std::string& name = metrics.names.emplace_back();
     for (const Table::Field* field : id) name += (name.empty() ? "" : ":") + text_of(field->cell(row));
+    if (name.empty()) name = fmt::format("{}{}", id.empty() ? "" : "#", metrics.names.size());
   }
 
   const Fields fields = chosen_fields(table, choice, id);
@@ -163,11 +198,9 @@ MetricTable metric_table(const Table& table, const ColumnChoice& choice, std::st
   std::vector<std::string> failures(fields.size());
   parallel_for(fields.size(), [&](std::size_t index) {
     const Table::Field& field = *fields[index];
-    const bool is_categorical =
-        std::any_of(choice.categorical.begin(), choice.categorical.end(),
-                    [&](auto& pattern) { return matches_pattern(field.name, pattern); });
     try {
-      metrics.variables[index] = is_categorical ? as_levels(table, field) : read_variable(table, field);
+      metrics.variables[index] =
+          is_named_categorical(field.name, choice) ? as_levels(table, field) : read_variable(table, field);
     } catch (const Error& error) {
       failures[index] = error.what();
     }
@@ -176,6 +209,7 @@ MetricTable metric_table(const Table& table, const ColumnChoice& choice, std::st
   std::erase(failures, "");
   failures.resize(std::min(failures.size(), kMostFailures));
   if (!failures.empty()) throw Error("{}", fmt::join(failures, "\n"));
+  warn_of_units(metrics, choice);
   drop_empty_rows_and_average(metrics, choice.averages);
   return metrics;
 }

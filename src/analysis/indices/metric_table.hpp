@@ -1,6 +1,8 @@
 // The rows and metrics whose indices are wanted.
 #pragma once
 
+#include <cmath>
+
 #include "model/table.hpp"
 
 namespace perfloom {
@@ -14,6 +16,9 @@ struct Variable {
   double least_range = 0;
 
   [[nodiscard]] bool is_numeric() const { return levels.empty(); }
+  [[nodiscard]] double least_difference(double size) const {
+    return std::max(least_range, resolution * std::abs(size));
+  }
 };
 
 struct MetricTable {
@@ -22,6 +27,8 @@ struct MetricTable {
   std::vector<std::string> names;
   std::vector<Variable> variables;
   std::vector<std::string> warnings;
+
+  [[nodiscard]] const Variable* find(const std::string& name) const;
 };
 
 struct ColumnChoice {

@@ -17,6 +17,12 @@ struct RowSet {
   bool is_against_own_group = false;    // rather than all other rows
 };
 
+struct MetricMismatch {
+  std::string metric;
+  double own;
+  double nearest;
+};
+
 struct BaselineMatch {
   std::size_t nearest;  // a row of the baseline
   double distance;      // the root mean square over the indices, in the baseline's standard deviations
@@ -24,6 +30,7 @@ struct BaselineMatch {
   double next_distance;
   std::size_t widest_index;  // in which it differs most from the nearest
   double widest_difference;
+  std::optional<MetricMismatch> exception{};  // the metric, if any, in which it is quite unlike the nearest
 };
 
 struct Applications {

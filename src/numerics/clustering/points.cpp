@@ -26,17 +26,26 @@ Indices sample_of(std::size_t count) {
 
 using Centre = std::vector<double>;
 
-std::size_t nearest(std::span<const double> point, const std::vector<Centre>& centres) {
-  std::pair<double, std::size_t> best{INFINITY, 0};
-  for (std::size_t at = 0; at < centres.size(); ++at)
-    best = std::min(best, {squared_distance(point, centres[at]), at});
-  return best.second;
-}
-
+// Each axis counts by how tight the groups are along it, or axes of noise would blur a clean split in one.
 struct Grouping {
   std::vector<Centre> centres;
-  std::vector<Indices> members;
-  double scatter = 0;
+  std::vector<double> weights;
+  std::vector<Indices> members{};
+  double scatter = INFINITY;  // the summed logarithms of the axes' variances within the groups
+
+  [[nodiscard]] double distance(std::span<const double> point, const Centre& centre) const {
+    double sum = 0;
+    for (std::size_t axis = 0; axis < centre.size(); ++axis)
+      sum += weights[axis] * (point[axis] - centre[axis]) * (point[axis] - centre[axis]);
+    return sum;
+  }
+
+  [[nodiscard]] std::size_t nearest(std::span<const double> point) const {
+    std::pair<double, std::size_t> best{INFINITY, 0};
+    for (std::size_t at = 0; at < centres.size(); ++at)
+      best = std::min(best, {distance(point, centres[at]), at});
+    return best.second;
+  }
 };
 
 class KMeans {
@@ -45,10 +54,19 @@ class KMeans {
 
   [[nodiscard]] Grouping best_of_starts(std::size_t count) const {
     constexpr unsigned kStarts = 6;
-    Grouping best = settle(spread_centres(count, 0));
-    for (unsigned seed = 1; seed < kStarts; ++seed) {
-      Grouping other = settle(spread_centres(count, seed));
+    constexpr std::size_t kMostAxes = 50;
+    Grouping best;
+    const auto start_from = [&](Grouping start) {
+      Grouping other = settle(std::move(start));
       if (other.scatter < best.scatter) best = std::move(other);
+    };
+    for (unsigned seed = 0; seed < kStarts; ++seed) start_from(spread_centres(count, seed));
+    // Among many axes, chance seldom hits on the one that parts two groups.
+    for (std::size_t axis = 0; count == 2 && axis < std::min(points_.rows(), kMostAxes); ++axis) {
+      Grouping start{{2, Centre(points_.rows())}, std::vector<double>(points_.rows(), 1)};
+      start.centres[0][axis] = -1;
+      start.centres[1][axis] = 1;
+      start_from(std::move(start));
     }
     return best;
   }
@@ -60,11 +78,12 @@ class KMeans {
     for (std::size_t a = 0; a < grouping.centres.size(); ++a) {
       if (grouping.members[a].size() < 2) return 0;
       for (std::size_t b = 0; b < a; ++b) {
-        const double apart = squared_distance(grouping.centres[a], grouping.centres[b]);
-        // Few points in many dimensions fall apart by chance.
+        const double apart = grouping.distance(grouping.centres[a], grouping.centres[b]);
+        // Few points in many dimensions fall apart by chance, and two or three are easily close.
+        const auto [fewer, more] = std::minmax({static_cast<double>(grouping.members[a].size()),
+                                                static_cast<double>(grouping.members[b].size())});
         const double luck =
-            1 + static_cast<double>(2 + points_.rows()) /
-                    static_cast<double>(grouping.members[a].size() + grouping.members[b].size());
+            1 + static_cast<double>(2 + points_.rows()) / (fewer + more) + 3 / ((fewer - 1) * (fewer - 1));
         least = std::min(least, apart / (spread(grouping, a, b) + spread(grouping, b, a)) / luck);
       }
     }
@@ -79,22 +98,24 @@ class KMeans {
     for (const std::size_t point : grouping.members[own]) {
       double along = 0;
       for (std::size_t axis = 0; axis < centre.size(); ++axis)
-        along += (points_(axis, point) - centre[axis]) * (grouping.centres[other][axis] - centre[axis]);
+        along += grouping.weights[axis] * (points_(axis, point) - centre[axis]) *
+                 (grouping.centres[other][axis] - centre[axis]);
       squares += along * along;
     }
     return std::sqrt(squares / static_cast<double>(grouping.members[own].size() - 1));
   }
 
   // k-means++: far points are the likelier.
-  [[nodiscard]] std::vector<Centre> spread_centres(std::size_t count, unsigned seed) const {
+  [[nodiscard]] Grouping spread_centres(std::size_t count, unsigned seed) const {
     std::mt19937 random(seed);
-    std::vector<Centre> centres;
+    Grouping start{{}, std::vector<double>(points_.rows(), 1)};
+    std::vector<Centre>& centres = start.centres;
     std::vector<double> sums(sample_.size());
     while (centres.size() < count) {
       double sum = 0;
       for (std::size_t at = 0; at < sample_.size(); ++at) {
         const auto point = points_.column(sample_[at]);
-        sums[at] = sum += centres.empty() ? 1 : squared_distance(point, centres[nearest(point, centres)]);
+        sums[at] = sum += centres.empty() ? 1 : squared_distance(point, centres[start.nearest(point)]);
       }
       if (sum == 0) break;
       const auto drawn =
@@ -102,31 +123,43 @@ class KMeans {
       const auto point = points_.column(sample_[static_cast<std::size_t>(drawn - sums.begin())]);
       centres.emplace_back(point.begin(), point.end());
     }
-    return centres;
+    return start;
   }
 
-  [[nodiscard]] Grouping settle(std::vector<Centre> centres) const {
+  [[nodiscard]] Grouping fitted_to(std::vector<Indices> members) const {
+    const std::size_t axes = points_.rows();
+    const auto count = static_cast<double>(sample_.size());
+    // Few points can be tight along an axis by chance.
+    const double least_variance = 0.02 + 4 / count;
+    Grouping grouping{{}, {}, std::move(members), 0};
+    std::vector<double> squares(axes);
+    for (const Indices& group : grouping.members) {
+      Centre& centre = grouping.centres.emplace_back(axes);
+      for (const std::size_t point : group) {
+        for (std::size_t axis = 0; axis < axes; ++axis) centre[axis] += points_(axis, point);
+      }
+      for (double& value : centre) value /= static_cast<double>(group.size());
+      for (const std::size_t point : group) {
+        for (std::size_t axis = 0; axis < axes; ++axis)
+          squares[axis] += (points_(axis, point) - centre[axis]) * (points_(axis, point) - centre[axis]);
+      }
+    }
+    for (const double sum : squares)
+      grouping.scatter -= std::log(grouping.weights.emplace_back(1 / (sum / count + least_variance)));
+    return grouping;
+  }
+
+  [[nodiscard]] Grouping settle(Grouping grouping) const {
     constexpr int kMostRounds = 20;
-    constexpr double kSettled = 0.998;
-    Grouping grouping{std::move(centres), {}};
+    constexpr double kSettled = 0.005;
     for (int round = 0; round < kMostRounds; ++round) {
       std::vector<Indices> members(grouping.centres.size());
       for (const std::size_t point : sample_)
-        members[nearest(points_.column(point), grouping.centres)].push_back(point);
+        members[grouping.nearest(points_.column(point))].push_back(point);
       std::erase(members, Indices());
-      if (members == grouping.members) break;
-      const double before = round > 0 ? grouping.scatter : INFINITY;
-      grouping = {{}, std::move(members)};
-      for (const Indices& group : grouping.members) {
-        Centre& centre = grouping.centres.emplace_back(points_.rows());
-        for (const std::size_t point : group) {
-          for (std::size_t axis = 0; axis < centre.size(); ++axis) centre[axis] += points_(axis, point);
-        }
-        for (double& value : centre) value /= static_cast<double>(group.size());
-        for (const std::size_t point : group)
-          grouping.scatter += squared_distance(points_.column(point), centre);
-      }
-      if (grouping.scatter > kSettled * before) break;
+      const double before = grouping.scatter;
+      grouping = fitted_to(std::move(members));
+      if (grouping.scatter > before - kSettled) break;
     }
     return grouping;
   }
@@ -144,10 +177,11 @@ Grouping distinct_groups(const KMeans& k_means) {
   return tries.back();
 }
 
-double middle_of(std::vector<double>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+// With `above` of them larger.
+double ranked(std::vector<double>& values, std::size_t above) {
+  const auto place = values.end() - 1 - static_cast<std::ptrdiff_t>(above);
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
 }
 
 }  // namespace
@@ -163,7 +197,7 @@ Membership group_points(const ColumnMatrix& points, std::size_t count) {
   const Grouping grouping = count > 0 ? k_means.best_of_starts(count) : distinct_groups(k_means);
   Membership partition(points.columns());
   for (std::size_t point = 0; point < partition.size(); ++point)
-    partition[point] = nearest(points.column(point), grouping.centres);
+    partition[point] = grouping.nearest(points.column(point));
   std::vector<Indices> members = members_of(renumbered(partition));
   std::stable_sort(members.begin(), members.end(),
                    [](const auto& a, const auto& b) { return a.size() > b.size(); });
@@ -173,26 +207,33 @@ Membership group_points(const ColumnMatrix& points, std::size_t count) {
   return partition;
 }
 
-std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests) {
-  constexpr std::size_t kFewestValues = 6;
+std::size_t most_far_values(std::size_t count) {
+  return std::max(count / 10, std::min<std::size_t>(count / 4, 3));
+}
+
+std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests, double least_distance) {
+  constexpr std::size_t kFewestValues = 4;
   constexpr double kFalseAlarms = 0.01;
-  constexpr double kNormalSpread = 1.4826;  // over the median deviation
-  constexpr double kInnerEdge = 0.6;        // of the gap, as a share of the outer
+  // In a normal distribution's standard deviations.
+  constexpr double kMedianDeviation = 0.6745;
+  constexpr double kNinthDecile = 1.645;
+  constexpr double kInnerEdge = 0.6;  // of the gap, as a share of the outer
   std::vector<double> sample;
   for (const std::size_t place : sample_of(values.size())) {
     if (!std::isnan(values[place])) sample.push_back(values[place]);
   }
   if (sample.size() < kFewestValues) return {};
-  const double median = middle_of(sample);
+  const double median = ranked(sample, (sample.size() - 1) / 2);
   for (double& value : sample) value = std::abs(value - median);
-  const auto count = static_cast<double>(sample.size());
-  // Where most values are equal, the others give the scale.
-  const double mean_deviation = std::accumulate(sample.begin(), sample.end(), 0.0) / count;
-  const double spread = std::max(kNormalSpread * middle_of(sample), mean_deviation / 2);
+  // Where most values are equal, those that are too many to be outliers give the scale.
+  const double spread =
+      std::max({ranked(sample, (sample.size() - 1) / 2) / kMedianDeviation,
+                ranked(sample, most_far_values(sample.size())) / kNinthDecile, least_distance / 100});
   // The spread of few values is itself uncertain.
-  const double least =
-      spread * std::sqrt(2 * std::log(static_cast<double>(tests) / kFalseAlarms)) * (1 + 10 / count);
-  const std::size_t most = std::max<std::size_t>(values.size() / 10, 1);
+  const double doubt = 1 + 7 / static_cast<double>(sample.size() - 3);
+  const double least = std::max(
+      spread * std::sqrt(2 * std::log(static_cast<double>(tests) / kFalseAlarms)) * doubt, least_distance);
+  const std::size_t most = most_far_values(values.size());
   std::vector<FarValues> found;
   for (const double side : {1, -1}) {
     std::vector<std::pair<double, std::size_t>> tail;
@@ -204,7 +245,7 @@ std::vector<FarValues> far_values(std::span<const double> values, std::size_t te
     for (std::size_t taken = std::min(most, tail.size()); taken > 0; --taken) {
       const double outer = tail[taken - 1].first;
       if (outer < least || (taken < tail.size() && tail[taken].first > kInnerEdge * outer)) continue;
-      FarValues& far = found.emplace_back(FarValues{{}, outer, outer / spread});
+      FarValues& far = found.emplace_back(FarValues{{}, outer / spread});
       for (std::size_t at = 0; at < taken; ++at) far.places.push_back(tail[at].second);
       std::sort(far.places.begin(), far.places.end());
       break;

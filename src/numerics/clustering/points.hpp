@@ -14,12 +14,15 @@ Membership group_points(const ColumnMatrix& points, std::size_t count);
 
 struct FarValues {
   Indices places;
-  double distance = 0;    // from the median to the nearest of them
-  double deviations = 0;  // that, in robust standard deviations
+  double deviations = 0;  // from the median to the nearest of them, in robust standard deviations
 };
 
-// The few highest values, and the few lowest, that a gap parts from the rest. They lie further out than any
-// of `tests` normal values would. NaN is skipped.
-std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests);
+// On one side, among `count` values.
+std::size_t most_far_values(std::size_t count);
+
+// The few highest values, and the few lowest, that a gap parts from the rest. They lie further from the
+// median than any of `tests` normal values would, and than `least_distance`, which is positive. NaN is
+// skipped.
+std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests, double least_distance);
 
 }  // namespace perfloom

@@ -191,10 +191,15 @@ Data applications_data(const IndexModel& model, const Applications& applications
     Data::Numbers scores;
     for (const Index& index : model.indices)
       scores.push_back(applications.points(scores.size(), row) * std::sqrt(index.component.variance));
-    return Data::Object{
+    Data::Object data{
         {"name", applications.table.names[row]},    {"nearest", model.table.names[placement.nearest]},
         {"distance", placement.distance},           {"next", model.table.names[placement.next]},
         {"next_distance", placement.next_distance}, {"scores", std::move(scores)}};
+    if (const auto& unlike = placement.exception)
+      data.emplace_back(
+          "exception",
+          Data::Object{{"metric", unlike->metric}, {"own", unlike->own}, {"nearest", unlike->nearest}});
+    return data;
   });
 }
 

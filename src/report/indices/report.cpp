@@ -83,6 +83,7 @@ DataTable applications_table(const IndexModel& model, const Applications& applic
                    {"distance", "Distance", Unit::kDecimal},
                    {"likeness", "Likeness", Unit::kText},
                    {"widest", "Furthest in", Unit::kText},
+                   {"exception", "Unlike it in", Unit::kText},
                    {"next", "Next nearest", Unit::kCode, false},
                    {"next_distance", "Its distance", Unit::kDecimal, false}}};
   fill(table, applications.placements.size(), kTerminalRows, [&](std::size_t row) {
@@ -95,6 +96,7 @@ DataTable applications_table(const IndexModel& model, const Applications& applic
         placement.distance > 1e-9
             ? fmt::format("{} {:+.2f}", index_name(placement.widest_index), placement.widest_difference)
             : "",
+        exception_told(placement),
         model.table.names[placement.next],
         placement.next_distance};
   });

@@ -30,14 +30,18 @@ std::string short_number(double number, int digits) {
   return fmt::format("{:.{}g}", number, digits);
 }
 
-std::string difference_told(const IndexModel& model, const Difference& difference) {
-  const auto& [term, own, others] = difference;
-  const std::string& name = model.terms[term].name;
-  if (model.terms[term].level) return fmt::format("{} ({} against {})", name, percent(own), percent(others));
+std::string numbers_told(const std::string& name, double own, double others) {
   // Enough to show the difference.
   const double hidden = std::log10(std::max(std::abs(own), std::abs(others)) / std::abs(own - others));
   const int digits = static_cast<int>(std::clamp(hidden + 2.5, 3.0, 16.0));
   return fmt::format("{} ({} against {})", name, short_number(own, digits), short_number(others, digits));
+}
+
+std::string difference_told(const IndexModel& model, const Difference& difference) {
+  const auto& [term, own, others] = difference;
+  const std::string& name = model.terms[term].name;
+  if (model.terms[term].level) return fmt::format("{} ({} against {})", name, percent(own), percent(others));
+  return numbers_told(name, own, others);
 }
 
 const Stability* stability_of(const IndexModel& model) {
@@ -45,7 +49,30 @@ const Stability* stability_of(const IndexModel& model) {
   return model.indices.size() >= 2 && at < model.stability.size() ? &model.stability[at] : nullptr;
 }
 
+// Those that their representative would not bring back.
+std::vector<std::string> unrepresented(const IndexModel& model) {
+  constexpr double kLeastCorrelation = 0.5;
+  std::vector<std::string> names;
+  for (const Index& index : model.indices) {
+    for (const std::size_t variable : index.variables) {
+      if (std::abs(model.standard.associations.correlation(index.variables.front(), variable)) <
+          kLeastCorrelation)
+        names.push_back(model.table.variables[variable].name);
+    }
+  }
+  return names;
+}
+
 void tell_of_indices(const IndexModel& model, std::vector<std::string>& answer) {
+  const std::string subject = fmt::format("The {} of {}", counted(std::ssize(model.partition), "metric"),
+                                          counted(std::ssize(model.table.names), model.table.noun));
+  const bool is_noise = model.table.names.size() >= kFewRows && !has_correlations(model);
+  if (is_noise || model.indices.size() == model.partition.size()) {
+    answer.push_back(subject +
+                     (is_noise ? " correlate no more than by chance." : " are each an index of their own."));
+    answer.emplace_back("None stands for another, so collect them all next time.");
+    return;
+  }
   double kept = 0;
   std::vector<std::string> leaders;
   for (const Index& index : model.indices) {
@@ -53,13 +80,13 @@ void tell_of_indices(const IndexModel& model, std::vector<std::string>& answer) 
     leaders.push_back(model.table.variables[index.variables.front()].name);
   }
   const bool is_one = leaders.size() == 1;
-  answer.push_back(fmt::format("The {} of {} come down to {} {} {} of their variance.",
-                               counted(std::ssize(model.partition), "metric"),
-                               counted(std::ssize(model.table.names), model.table.noun), leaders.size(),
+  answer.push_back(fmt::format("{} come down to {} {} {} of their variance.", subject, leaders.size(),
                                is_one ? "index, which keeps" : "indices, which keep",
                                percent(kept / static_cast<double>(model.partition.size()))));
   answer.push_back(
       fmt::format("To follow {} next time, collect {}.", is_one ? "it" : "them", listed(leaders, 10)));
+  if (const std::vector<std::string> lost = unrepresented(model); !lost.empty())
+    answer.back() += fmt::format(" That says little of {}.", listed(lost));
 }
 
 void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answer) {
@@ -96,6 +123,10 @@ void tell_of_rows(const IndexAnalysis& analysis, std::vector<std::string>& answe
                   sentence(groups[1], groups.size() == 2 ? "the first group" : "the other groups")));
 }
 
+bool is_close(const BaselineMatch& placement) {
+  return placement.distance <= kCloseDistance && !placement.exception;
+}
+
 void tell_of_applications(const IndexModel& model, const Applications& applications,
                           std::vector<std::string>& answer) {
   const std::vector<BaselineMatch>& placements = applications.placements;
@@ -104,8 +135,7 @@ void tell_of_applications(const IndexModel& model, const Applications& applicati
     for (std::size_t row = 0; row < placements.size(); ++row) {
       if (placements[row].distance > kLooseDistance) far.push_back(row);
     }
-    const auto close = std::count_if(placements.begin(), placements.end(),
-                                     [](auto& placement) { return placement.distance <= kCloseDistance; });
+    const auto close = std::count_if(placements.begin(), placements.end(), is_close);
     answer.push_back(fmt::format("The baseline represents {} of {} closely and {} loosely.", close,
                                  counted(std::ssize(placements), applications.table.noun),
                                  std::ssize(placements) - close - std::ssize(far)));
@@ -123,6 +153,7 @@ void tell_of_applications(const IndexModel& model, const Applications& applicati
                           own, nearest, placement.distance)
             : fmt::format("{} is {}ly represented by the baseline's {}, {:.2f} standard deviations away.",
                           capitalised(own), closeness(placement), nearest, placement.distance));
+    if (placement.exception) answer.back() += fmt::format(" They differ in {}.", exception_told(placement));
   }
 }
 
@@ -222,8 +253,13 @@ std::string differences_told(const IndexModel& model, const RowSet& set) {
   return parts.empty() ? "no single metric" : listed(parts);
 }
 
+std::string exception_told(const BaselineMatch& placement) {
+  const auto& exception = placement.exception;
+  return exception ? numbers_told(exception->metric, exception->own, exception->nearest) : "";
+}
+
 const char* closeness(const BaselineMatch& placement) {
-  if (placement.distance <= kCloseDistance) return "close";
+  if (is_close(placement)) return "close";
   return placement.distance <= kLooseDistance ? "loose" : "none";
 }
 

@@ -20,4 +20,7 @@ std::string differences_told(const IndexModel& model, const RowSet& set);
 // "close", "loose" or "none".
 const char* closeness(const BaselineMatch& placement);
 
+// Empty if there is none.
+std::string exception_told(const BaselineMatch& placement);
+
 }  // namespace perfloom
