@@ -56,7 +56,7 @@ def counter(name, total):
     return text_record(7, struct.pack("<Qq", 0, total), name.encode())
 
 
-def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27):
+def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27, cpu=1):
     body = b"".join(
         [
             fact("calls", "".join(f"{name} {kind}\n" for name, kind in CALLS.items())),
@@ -69,7 +69,9 @@ def write_rank(spool, rank, ranks, wall, records, host="node", program="app", me
     )
     header = struct.pack("<8sIIiiQ", b"PLRANK\r\n", 1, 1, rank, ranks, 128 + len(body))
     header += struct.pack("<ddQQ", TICKS, 20, 0, round(wall * TICKS))
-    header += struct.pack("<6q16x", 1_800_000_000, 1, round(wall * 9e5), round(wall * 1e5), memory, 1)
+    header += struct.pack(
+        "<6q16x", 1_800_000_000, 1, round(cpu * wall * 9e5), round(cpu * wall * 1e5), memory, 1
+    )
     Path(spool).mkdir(exist_ok=True)
     Path(spool, f"rank-{rank}").write_bytes(header + body)
 

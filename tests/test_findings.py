@@ -57,6 +57,13 @@ def test_the_last_rank_to_arrive_shows_the_transfer():
     assert [row["wall_seconds"] for row in rows(summary, "what_if", "what_if")] == approx([7, 9.998, 6.998])
 
 
+def test_a_rank_that_lost_its_core_is_not_told_to_shed_work():
+    write_rank(SPOOL, 0, 2, 10, [reduce(3.002)])
+    write_rank(SPOOL, 1, 2, 10, [reduce(0.002)], cpu=0.7)
+    (finding,) = report(SPOOL)["findings"]
+    assert finding["remedy"].startswith("See first whether another process shares rank 1's core")
+
+
 def test_late_ranks_come_worst_first():
     assert diagnose([[reduce(seconds)] for seconds in (5, 1, 5, 5, 0.002, 5, 5, 5)])["late_ranks"] == [4, 1]
 

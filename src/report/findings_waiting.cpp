@@ -77,6 +77,17 @@ double common_waiting(const Lateness& lateness) {
   return lateness.wall_seconds - *std::max_element(lateness.busy.begin(), lateness.busy.end());
 }
 
+// Whether the time that a rank spent off its CPU, beyond the others', explains most of the imbalance.
+bool is_off_its_cpu(const Symptoms& symptoms, std::size_t row) {
+  const Lateness& lateness = symptoms.lateness;
+  const Ranks& ranks = symptoms.mpi.ranks;
+  if (!lateness.cause.cpu_share || lateness.cause.kind == Cause::Kind::kMoreWork) return false;
+  double mean = 0;
+  for (std::size_t other = 0; other < ranks.size(); ++other)
+    mean += cpu_share(ranks, other) / static_cast<double>(ranks.size());
+  return (mean - cpu_share(ranks, row)) * lateness.wall_seconds > lateness.imbalance / 2;
+}
+
 bool awaits_messages(Role role) {
   return role == Role::kSend || role == Role::kReceive || role == Role::kComplete;
 }
@@ -288,6 +299,13 @@ std::optional<Finding> uneven_ranks(const Symptoms& symptoms) {
         "Look at what {} does before that call, such as set-up, I/O or a serial phase, and share it out or "
         "shorten it.",
         symptoms.ranks_and_hosts({awaited}));
+  } else if (is_off_its_cpu(symptoms, worst) && !few_idle && !only_send(symptoms, is_late)) {
+    finding.title = "A rank is late while off its CPU";
+    finding.is_upper_bound = true;
+    finding.remedy = fmt::format(
+        "See first whether another process shares rank {}'s core. If instead it waits for a GPU or for I/O, "
+        "move some of that to the other ranks.",
+        busiest);
   } else if (few_idle) {
     finding.remedy = fmt::format(
         "Give {} a full share of the work. A rank that only hands out work can work too, or share a core. A "
@@ -338,6 +356,7 @@ std::optional<Finding> late_partner(const Symptoms& symptoms) {
       // A partner that waits as long for messages, at whichever site, merely takes its turn.
       if (!is_steady && (!partner || for_messages[static_cast<std::size_t>(*partner)] > stay.waited / 4))
         continue;
+      if (!is_steady && is_off_its_cpu(symptoms, static_cast<std::size_t>(*partner))) continue;
       best = gain;
       found = {stay, partner, is_steady};
     }
