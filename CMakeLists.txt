@@ -19,6 +19,19 @@ option(PERFLOOM_TESTS "Build the unit tests" OFF)
 
 add_subdirectory(probes)
 add_subdirectory(src)
+
+# `perfloom build-probes` and `doctor` need these sources beside the program, in a build folder too.
+install(DIRECTORY probes format DESTINATION share/perfloom)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/perfloom")
+foreach(folder probes format)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/perfloom/${folder}" SYMBOLIC)
+endforeach()
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME perfloom)
+install(FILES LICENSE DESTINATION share/perfloom)
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_NAME perfloom)
+include(CPack)
+
 if(PERFLOOM_TESTS)
   add_subdirectory(tests)
 endif()

@@ -78,6 +78,7 @@ perfloom_add_guest(perfloom-shim profiler/shim/entries.cpp profiler/shim/loader.
                    profiler/shim/weak_references.cpp)
 target_include_directories(perfloom-shim SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
+add_custom_target(recorders)
 # A recorder takes only MPI's header. Linking the library would drag this build's MPI into the program.
 foreach(name IN LISTS mpi_names)
   perfloom_add_guest(perfloom-${name}
@@ -98,6 +99,7 @@ foreach(name IN LISTS mpi_names)
     profiler/recorder/thread_recorder.cpp
     profiler/recorder/wrappers.cpp)
   target_link_libraries(perfloom-${name} PRIVATE perfloom_${name}_headers)
+  add_dependencies(recorders perfloom-${name})
 endforeach()
 
 install(FILES include/perfloom.h include/perfloom.f90 DESTINATION include)

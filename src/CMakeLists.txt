@@ -81,7 +81,8 @@ set_source_files_properties(report/assets.cpp PROPERTIES
   OBJECT_DEPENDS "${PERFLOOM_PLOTLY_JS};${joined}/report.js;${joined}/report.css")
 
 perfloom_add_layer(launch)
-target_link_libraries(perfloom_launch PUBLIC perfloom_model perfloom_format PRIVATE PkgConfig::libelf)
+target_compile_definitions(perfloom_launch PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(perfloom_launch PUBLIC perfloom_model perfloom_format PRIVATE PkgConfig::libelf ${CMAKE_DL_LIBS})
 
 perfloom_add_layer(cli)
 target_compile_definitions(perfloom_cli PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")

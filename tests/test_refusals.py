@@ -1,6 +1,5 @@
 """What `record` says when it cannot profile."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -90,22 +89,14 @@ def test_an_unknown_mpi_runs_unprofiled_until_its_probe_is_built(mpich):
 
     stderr = record(*job).stderr
     assert stderr.count("Site MPI 1.0") == 1
-    assert "cmake -S probes" in stderr
+    assert "perfloom build-probes" in stderr
     assert not Path(PROFILE).exists()
 
     assert "built for another MPI" in perfloom("record", "--mpi", "openmpi", "--", *job).stderr
     perfloom("record", "--mpi", "mpich", "-o", "forced.perfloom", "--", *job)
     assert count("MPI_Sendrecv", "forced.perfloom") == 8
 
-    for folder in ("probes", "format"):
-        shutil.copytree(ROOT / folder, site / folder)
-    run("cmake", "-S", "site/probes", "-B", "site/build", "-GNinja", f"-DPERFLOOM_MPICC={mpicc}")
-    run(
-        "cmake",
-        "--build",
-        "site/build",
-        "--target",
-        "perfloom-" + stderr.split("no probe '")[1].split("'")[0],
-    )
-    record(*job, env={"PERFLOOM_PROBE_PATH": site / "build/lib/perfloom"})
+    home = {"XDG_DATA_HOME": site / "data"}
+    perfloom("build-probes", "--mpicc", mpicc, "--no-benchmarks", env=home)
+    record(*job, env=home)
     assert count("MPI_Sendrecv") == 8

@@ -1,4 +1,4 @@
-// The subcommands, each in a file of its name.
+// The subcommands.
 #pragma once
 
 #include "cli/command.hpp"
@@ -13,6 +13,8 @@ void add_replay(Command program);
 void add_model(Command program);
 void add_predict(Command program);
 void add_cluster(Command program);
+void add_doctor(Command program);
+void add_build_probes(Command program);
 
 // The benchmark program parses the words itself.
 [[noreturn]] void run_bench(const std::vector<std::string>& words);

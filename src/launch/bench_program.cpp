@@ -50,9 +50,8 @@ fs::path find_bench_program(bool wants_mpi, std::string mpi) {
   fs::path program = format::find_probe(file, own_probe_folder());
   if (!program.empty()) return program;
   throw Error(
-      "there is no program {}; the benchmarks were built for: {}. Build more in Perfloom's source folder:\n"
-      "  cmake -S probes -B build-site -DPERFLOOM_MPICC=/path/to/mpicc && cmake --build build-site\n"
-      "  export PERFLOOM_PROBE_PATH=$PWD/build-site/lib/perfloom",
+      "there is no program {}; the benchmarks were built for: {}. Build more with: perfloom build-probes "
+      "--mpicc /path/to/mpicc",
       file, fmt::join(built_mpis(), ", "));
 }
 

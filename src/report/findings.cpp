@@ -1,6 +1,7 @@
 #include "report/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerics/parallel.hpp"
 #include "report/units.hpp"

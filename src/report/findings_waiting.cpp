@@ -1,5 +1,6 @@
 // Findings about time in which no data moves.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

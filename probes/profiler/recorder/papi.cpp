@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "format/papi_files.hpp"
 #include "profiler/recorder/counters.hpp"
 #include "profiler/recorder/image.hpp"
 
@@ -45,8 +46,7 @@ bool initialise() {
 }
 
 const char* load() {
-  for (const char* file : {"libpapi.so", "libpapi.so.7.2", "libpapi.so.7.1", "libpapi.so.7.0",
-                           "libpapi.so.6.0", "libpapi.so.5"}) {
+  for (const char* file : format::kPapiFiles) {
     if (library == nullptr) library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   }
   if (library == nullptr) return "libpapi.so was not found; load PAPI's module, or set LD_LIBRARY_PATH";

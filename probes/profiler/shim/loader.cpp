@@ -52,9 +52,7 @@ const Function* load_recorder() {
   if (!find_recorder(name, file)) {
     warn(
         "there is no probe '%s' for this program's MPI (%.100s, %s), so it runs unprofiled.\n"
-        "  Build one in Perfloom's source folder, with that MPI's mpicc:\n"
-        "    cmake -S probes -B build-site -DPERFLOOM_MPICC=/path/to/mpicc && cmake --build build-site\n"
-        "    export PERFLOOM_PROBE_PATH=$PWD/build-site/lib/perfloom",
+        "  Build one with: perfloom build-probes --mpicc /path/to/mpicc",
         name, mpi.version, mpi.library);
     return nullptr;
   }
