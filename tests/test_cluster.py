@@ -188,6 +188,12 @@ def test_outliers_among_few_rows_and_behind_others(rows, shifts):
     assert len(result["groups"]) == 1
 
 
+def test_a_straggler_beside_an_even_spread():
+    waits = [0.1 if rank == 5 else 2 + rank % 7 / 5 for rank in range(700)]
+    result = cluster(write({"rank": range(700), "wait": waits, "sent": [*range(100)] * 7}), "-k", 2)
+    assert result["answer"][2] == "Rank 5 differs from the rest in wait (0.1 against 2.6)."
+
+
 def test_groups_that_one_index_of_many_parts():
     result = shifted(60, dict.fromkeys(range(25), 10), (3,) * 8)
     assert result["outliers"] == []

@@ -152,9 +152,9 @@ IndexAnalysis describe_rows(IndexModel fitted, std::size_t group_count) {
   };
   const auto furthest = take_outliers(analysis, least_distances(model, model.terms, 1, true), rest, room);
   if (!furthest.empty()) {
-    // They swell the spread, and so hide the next.
+    // They swell the spread, and so hide the next, which must be far indeed: a long tail never ends.
     const std::vector<IndexTerm> terms = terms_among(analysis, rest);
-    const auto next = take_outliers(analysis, least_distances(model, terms, 1, false), rest, room);
+    const auto next = take_outliers(analysis, least_distances(model, terms, 5, false), rest, room);
     add_outliers(furthest, model.terms, rest);
     add_outliers(next, terms, rest);
   }

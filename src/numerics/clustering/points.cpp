@@ -213,6 +213,8 @@ std::size_t most_far_values(std::size_t count) {
 
 std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests, double least_distance) {
   constexpr std::size_t kFewestValues = 4;
+  constexpr std::size_t kEnoughForRange = 30;
+  constexpr double kWideGap = 1.2;  // of the range; steps of a count are as wide as it
   constexpr double kFalseAlarms = 0.01;
   // In a normal distribution's standard deviations.
   constexpr double kMedianDeviation = 0.6745;
@@ -237,14 +239,25 @@ std::vector<FarValues> far_values(std::span<const double> values, std::size_t te
   std::vector<FarValues> found;
   for (const double side : {1, -1}) {
     std::vector<std::pair<double, std::size_t>> tail;
+    double near_edge = 0;
+    double other_edge = 0;
     for (std::size_t place = 0; place < values.size(); ++place) {
-      if (side * (values[place] - median) > kInnerEdge * least)
-        tail.emplace_back(side * (values[place] - median), place);
+      const double distance = side * (values[place] - median);
+      other_edge = std::min(other_edge, distance);  // these skip NaN
+      if (distance > kInnerEdge * least) {
+        tail.emplace_back(distance, place);
+      } else {
+        near_edge = std::max(near_edge, distance);
+      }
     }
     std::sort(tail.rbegin(), tail.rend());
     for (std::size_t taken = std::min(most, tail.size()); taken > 0; --taken) {
       const double outer = tail[taken - 1].first;
-      if (outer < least || (taken < tail.size() && tail[taken].first > kInnerEdge * outer)) continue;
+      const double inner = taken < tail.size() ? tail[taken].first : near_edge;
+      // An even bulk ends sooner than a normal one.
+      const bool is_past_range = sample.size() >= kEnoughForRange && outer >= least_distance &&
+                                 outer - inner > kWideGap * (inner - other_edge);
+      if ((outer < least && !is_past_range) || inner > kInnerEdge * outer) continue;
       FarValues& far = found.emplace_back(FarValues{{}, outer / spread});
       for (std::size_t at = 0; at < taken; ++at) far.places.push_back(tail[at].second);
       std::sort(far.places.begin(), far.places.end());

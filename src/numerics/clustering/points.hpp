@@ -20,9 +20,9 @@ struct FarValues {
 // On one side, among `count` values.
 std::size_t most_far_values(std::size_t count);
 
-// The few highest values, and the few lowest, that a gap parts from the rest. They lie further from the
-// median than any of `tests` normal values would, and than `least_distance`, which is positive. NaN is
-// skipped.
+// The few highest values, and the few lowest, that a gap parts from the rest. They lie further out than any
+// of `tests` normal values would, or the gap is wider than the rest. None is nearer to the median than
+// `least_distance`, which is positive. NaN is skipped.
 std::vector<FarValues> far_values(std::span<const double> values, std::size_t tests, double least_distance);
 
 }  // namespace perfloom
