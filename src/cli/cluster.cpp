@@ -27,6 +27,7 @@ struct Options {
 // Sets the selection's view if it has none, so that the baseline gets the same.
 MetricTable load_metrics(Selection& selection, const Options& options) {
   std::vector<std::string> paths;
+  paths.reserve(selection.inputs.paths.size());
   for (const auto& path : selection.inputs.paths) paths.push_back(path.string());
   const std::string source = listed(paths, 3);
   const std::string& view = selection.view;

@@ -257,6 +257,7 @@ Table read_csv_table(const std::filesystem::path& path) try {
   SheetReader reader(text);
   const auto sheet = std::make_shared<const Sheet>(reader.read());
   std::vector<Table::Row> rows;
+  rows.reserve(sheet->lines.size());
   for (std::uint32_t index = 0; index < sheet->lines.size(); ++index) rows.push_back({0, index});
   std::vector<Table::Field> fields;
   for (std::size_t column = 0; column < reader.names().size(); ++column) {

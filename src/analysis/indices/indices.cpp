@@ -162,6 +162,7 @@ void check_size(const IndexModel& model, const IndexSettings& settings) {
   const std::string& source = model.table.source;
   const std::size_t count = model.table.variables.size();
   std::vector<std::string> reasons;
+  reasons.reserve(model.set_aside.size());
   for (const auto& [name, reason] : model.set_aside) reasons.push_back(fmt::format("{} ({})", name, reason));
   const std::string aside = reasons.empty() ? "" : fmt::format(" Set aside: {}.", listed(reasons));
   if (count < 2)

@@ -35,6 +35,7 @@ struct Tridiagonal {
 
   // Newton's method on the characteristic polynomial descends to it from any upper bound.
   [[nodiscard]] double largest_eigenvalue(double bound) const {
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): it halves an interval
     for (double step = INFINITY; step > 1e-15 * std::abs(bound); bound -= step) {
       double inverse_pivot = 0;
       double slope = 0;
@@ -77,7 +78,7 @@ Eigenpair largest_eigenpair(const ColumnMatrix& gram, const std::vector<std::siz
       part[column * size + row] = gram(columns[row], columns[column]);
   }
   // Any regular start could be at right angles to the answer.
-  std::minstd_rand random(12345);
+  std::minstd_rand random(12345);  // NOLINT(bugprone-random-generator-seed): results must repeat
   random.discard(seed * size);
   std::vector<double> next(size);
   for (double& value : next) value = std::ldexp(static_cast<double>(random()), -30) - 1;

@@ -15,7 +15,7 @@ constexpr std::size_t kSampleSize = 1000;
 
 // Not every n-th, because ranks repeat in patterns.
 Indices sample_of(std::size_t count) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): results must repeat
   Indices sample(std::min(count, kSampleSize));
   for (std::size_t at = 0; at < sample.size(); ++at) {
     const std::size_t first = count * at / sample.size();

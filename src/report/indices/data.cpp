@@ -29,6 +29,7 @@ Indices up_to(std::size_t count) {
 // In their order.
 Indices at_most(std::size_t most, const Indices& all) {
   Indices some;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): results must repeat
   std::sample(all.begin(), all.end(), std::back_inserter(some), most, std::minstd_rand(1));
   return some;
 }
@@ -106,8 +107,8 @@ double spread_between(const std::vector<RowSet>& sets, const ColumnMatrix& point
   return squares - total * total / count;
 }
 
-// The two that best tell the groups apart, then the outliers; failing that, those of the most variance. An
-// index that only outliers move would squeeze all other rows onto a line.
+// The two that best tell the groups apart, then the outliers; failing that, or for applications, those of the
+// most variance. An index that only outliers move would squeeze all other rows onto a line.
 Indices telling_indices(const IndexAnalysis& analysis) {
   constexpr double kOutliersWeight = 0.25;
   Indices order = up_to(analysis.model.indices.size());
@@ -117,8 +118,9 @@ Indices telling_indices(const IndexAnalysis& analysis) {
     for (const RowSet& set : analysis.outliers) {
       for (const std::size_t row : set.rows) outlying += std::pow(analysis.points(index, row), 2);
     }
-    const double apart = spread_between(analysis.groups, analysis.points, index) +
-                         (analysis.applications ? 0 : kOutliersWeight * outlying);
+    const double apart = analysis.applications ? 0
+                                               : spread_between(analysis.groups, analysis.points, index) +
+                                                     kOutliersWeight * outlying;
     const double of_the_rest = static_cast<double>(analysis.points.columns()) - outlying;
     merits.emplace_back(rounded(apart), analysis.model.indices[index].component.variance * of_the_rest);
   }

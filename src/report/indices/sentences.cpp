@@ -249,6 +249,7 @@ std::string rows_named(const MetricTable& table, const Indices& rows) {
 
 std::string differences_told(const IndexModel& model, const RowSet& set) {
   std::vector<std::string> parts;
+  parts.reserve(set.differences.size());
   for (const Difference& difference : set.differences) parts.push_back(difference_told(model, difference));
   return parts.empty() ? "no single metric" : listed(parts);
 }
