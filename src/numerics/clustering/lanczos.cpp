@@ -35,7 +35,7 @@ struct Tridiagonal {
 
   // Newton's method on the characteristic polynomial descends to it from any upper bound.
   [[nodiscard]] double largest_eigenvalue(double bound) const {
-    // NOLINTNEXTLINE(bugprone-float-loop-counter): it halves an interval
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): it counts nothing
     for (double step = INFINITY; step > 1e-15 * std::abs(bound); bound -= step) {
       double inverse_pivot = 0;
       double slope = 0;
