@@ -57,6 +57,7 @@ double noise_variance(const std::vector<Timing>& timings) {
 std::vector<Regime> fit_regimes(const std::vector<Timing>& timings) {
   if (timings.size() > kMostPoints) {
     std::vector<Timing> thinned;
+    thinned.reserve(kMostPoints);
     for (std::size_t at = 0; at < kMostPoints; ++at)
       thinned.push_back(timings[at * (timings.size() - 1) / (kMostPoints - 1)]);
     return fit_regimes(thinned);

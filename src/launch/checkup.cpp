@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "format/papi_files.hpp"
 #include "format/probe_path.hpp"
 #include "launch/bench_program.hpp"

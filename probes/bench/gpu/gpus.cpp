@@ -115,6 +115,7 @@ const std::string& Gpus::absence() {
 std::string Gpus::description() const {
   if (runtime_ == nullptr) return "";
   std::vector<std::string> names;
+  names.reserve(runtime_->devices.size());
   for (const Device& device : runtime_->devices) names.push_back(cat("gpu", names.size(), ' ', device.name));
   return cat(runtime_->name, ": ", joined(names, ", "));
 }

@@ -98,6 +98,7 @@ std::function<Sample()> Rig::by_events() const {
 
 std::function<Sample()> Rig::by_host_clock() const {
   std::vector<std::function<void()>> jobs;
+  jobs.reserve(flows_.size());
   for (const Flow& flow : flows_) {
     jobs.emplace_back([flow] {
       flow.work();

@@ -181,6 +181,7 @@ class Replay {
   PassTimes pass(const std::vector<Stretch>& stretches) {
     const double start = now();
     std::vector<std::int64_t> nanoseconds;
+    nanoseconds.reserve(segments_.size());
     for (std::size_t at = 0; at < segments_.size(); ++at)
       nanoseconds.push_back(std::llround(1e9 * play(segments_[at], stretches[at])));
     nanoseconds.push_back(std::llround(1e9 * (now() - start)));

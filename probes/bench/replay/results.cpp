@@ -53,6 +53,7 @@ ReplayResults::ReplayResults(Machine& machine, const format::ReplayPlan& plan,
   add_row(format::kTotalPhase, [](format::Way /*any*/) { return true; });
 
   std::vector<Planned> planned;
+  planned.reserve(rows_.size());
   for (const Row& row : rows_) planned.push_back({&row.of, {}, ""});
   printers_ = open_printers(machine, planned);
 }
