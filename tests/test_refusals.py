@@ -96,7 +96,7 @@ def test_an_unknown_mpi_runs_unprofiled_until_its_probe_is_built(mpich):
     perfloom("record", "--mpi", "mpich", "-o", "forced.perfloom", "--", *job)
     assert count("MPI_Sendrecv", "forced.perfloom") == 8
 
-    home = {"XDG_DATA_HOME": site / "data"}
+    home = {"XDG_DATA_HOME": site / "data", "CMAKE_BUILD_TYPE": "None"}  # which compiles faster
     perfloom("build-probes", "--mpicc", mpicc, "--no-benchmarks", env=home)
     record(*job, env=home)
     assert count("MPI_Sendrecv") == 8
