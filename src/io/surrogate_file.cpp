@@ -114,7 +114,7 @@ void decode(const Json& json, Part& part) {
   } else if constexpr (std::same_as<Part, Sample>) {
     decode(json.at(0), part.at);
     json.at(1).get_to(part.value);
-    json.at(2).get_to(part.count);
+    decode(json.at(2), part.count);
     json.at(3).get_to(part.doubt);
   } else if constexpr (std::same_as<Part, Errors>) {
     if (!json.at("inside").is_null()) json.at("inside").get_to(part.inside);
@@ -129,6 +129,7 @@ void decode(const Json& json, Part& part) {
     fields(part, [&](const char* name, auto& field) { decode(json.at(name), field); });
   } else {
     json.get_to(part);
+    if (Json(part) != json) throw Error("{} is out of range", json.dump());
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/surrogate/formula.hpp"
 #include "analysis/surrogate/polynomials.hpp"
@@ -24,6 +25,24 @@ Value known(double number) { return std::isnan(number) ? Value() : Value(number)
 std::string percent(double share) { return format_number(share, Unit::kShare); }
 std::string name_of(const Model& model, const Group& group) {
   return model.by.empty() ? model.metric : label_of(group.key);
+}
+
+// Each name with as few of its path's parts as tell it from the others.
+std::vector<std::string> short_names(const Model& model) {
+  std::vector<std::string> names;
+  for (const Group& group : model.groups) names.push_back(name_of(model, group));
+  if (model.by != std::vector<std::string>{"path"}) return names;
+  std::map<std::string, std::size_t> ends;
+  for (const std::string& name : names) {
+    for (std::size_t at = name.find('/'); at != std::string::npos; at = name.find('/', at + 1))
+      ++ends[name.substr(at)];
+  }
+  for (std::string& name : names) {
+    std::size_t at = name.rfind('/');
+    while (at != std::string::npos && at > 0 && ends[name.substr(at)] > 1) at = name.rfind('/', at - 1);
+    if (at != std::string::npos && at > 0) name = "…" + name.substr(at);
+  }
+  return names;
 }
 
 std::string step_text(const Model& model, const Step& step) {
@@ -127,13 +146,17 @@ Section groups_section(const Model& model, const std::vector<Description>& descr
        {"noise", "Noise", Unit::kShare, has_repeats},
        {"regimes", "Regimes", Unit::kText, any([](const Description& own) { return !own.steps.empty(); })},
        {"formula", "Formula", Unit::kText, any([](const Description& own) { return own.is_formula; })}}};
+  const bool has_paths = model.by == std::vector<std::string>{"path"};
+  if (has_paths) table.columns.push_back({"path", "Whole path", Unit::kCode, false});
+  const std::vector<std::string> names = short_names(model);
   for (std::size_t at = 0; at < model.groups.size(); ++at) {
     const Group& group = model.groups[at];
     const Description& own = descriptions[at];
-    table.rows.push_back({name_of(model, group), std::ssize(group.samples), own.method,
+    table.rows.push_back({names[at], std::ssize(group.samples), own.method,
                           known(group.errors.inside), known(group.errors.edge),
                           group.repeat_variance > 0 ? Value(std::sqrt(group.repeat_variance)) : Value(),
                           own.regimes, own.is_formula ? Value(own.formula) : Value()});
+    if (has_paths) table.rows.back().emplace_back(name_of(model, group));
   }
   table.total_rows = table.summary_rows = table.rows.size();
   return {.key = "groups",

@@ -262,6 +262,19 @@ class Search {
     return true;
   }
 
+  // Where a falling and a rising term meet, the best single one is neither, so each common factor is a start.
+  [[nodiscard]] Candidate best_pair() const {
+    constexpr double kCommon = 4.5;
+    Candidate best;
+    for (std::size_t factor = 1; factor < factors_.size(); ++factor) {
+      if (factors_[factor].cost > kCommon) continue;
+      std::vector<Choice> terms(3);
+      terms[1][varying_[0]] = factor;
+      keep_better(best, polished(std::move(terms)));
+    }
+    return best;
+  }
+
   [[nodiscard]] Candidate grown() const {
     Candidate best = judged({Choice{}});
     Candidate last = best;
@@ -275,6 +288,7 @@ class Search {
           keep_better(next, polished(std::move(terms), first));
         }
       }
+      if (size == 2 && varying_.size() == 1) keep_better(next, best_pair());
       if (!keep_better(best, next)) break;
       last = next;
     }

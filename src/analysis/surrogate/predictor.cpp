@@ -15,6 +15,9 @@ namespace {
 // Where the samples cannot tell a parameter's effect, its exponent may be off by this much.
 constexpr double kUnknownSlope = 1;
 constexpr double kLeastUnseenJump = 0.1;
+constexpr double kUnseenJumps = 1.5;  // a jump that comes again may well be larger than the first
+// A fit can pass through this many samples whatever their noise, so its own variance means little.
+constexpr double kFewSamples = 6;
 
 // The regimes that a group's samples have been in.
 class SeenRegimes {
@@ -37,9 +40,10 @@ class SeenRegimes {
       // A jump that was seen once may be the first of many, if the samples end before the second.
       const Step& single = steps_[step];
       const double highest = parameters_[single.parameter].highest;
-      if (!single.periodic && highest <= 2 * single.next &&
+      if (!single.periodic && single.at > 0 && highest <= 2 * single.next &&
           x[single.parameter] > std::max(highest, 2 * single.at))
-        jump = std::max(jump, std::abs(jumps_[step]));
+        jump = std::max(jump, kUnseenJumps * std::abs(jumps_[step]) *
+                                  std::sqrt(std::max(1.0, std::ceil(x[single.parameter] / single.at) - 2)));
     }
     return jump;
   }
@@ -105,6 +109,7 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
   double scatter = 0;
   for (const double count : training.counts)
     scatter += group.repeat_variance * (1 - 1 / count) / length_of(training);
+  const double least_half = group.errors.inside * squared(std::min(1.0, kFewSamples / length_of(training)));
   const bool never_negative = *std::min_element(training.values.begin(), training.values.end()) >= 0;
   const auto unwarped = [&](double z) {
     return group.warp.back(never_negative && group.warp.knee > 0 ? std::max(z, 0.0) : z);
@@ -118,7 +123,7 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
     const double astray = coverage.astray(sites[at]);
     const double jump = regimes.possible_jump(points[at]);
     const double half =
-        std::sqrt(squared(group.interval) * blended.variance + squared(kNormal90) * scatter +
+        std::sqrt(std::fmax(squared(group.interval) * blended.variance, squared(least_half)) + squared(kNormal90) * scatter +
                   squared(along(group.growth, beyond) + kUnknownSlope * astray) + squared(jump));
     predictions.push_back({unwarped(blended.mean), unwarped(blended.mean - half),
                            unwarped(blended.mean + half), beyond != Point{} || astray > 0, jump > 0});
@@ -136,9 +141,10 @@ void check_model(const Model& model) {
   const auto require = [](bool holds, const char* part) {
     if (!holds) throw Error("its {} are damaged", part);
   };
+  const auto least = [](const auto& numbers) { return *std::min_element(numbers.begin(), numbers.end()); };
   require(!model.parameters.empty() && model.parameters.size() <= kMostParameters, "parameters");
   for (const Parameter& parameter : model.parameters)
-    require(parameter.lowest <= parameter.highest && std::isfinite(parameter.warp.forward(parameter.lowest)),
+    require(parameter.warp.knee >= 0 && parameter.lowest <= parameter.highest && std::isfinite(parameter.warp.forward(parameter.lowest)),
             "parameters");
   for (const Step& step : model.structure.steps)
     require(step.parameter < model.parameters.size() && (step.periodic ? step.at > 0 : step.next > step.at),
@@ -153,21 +159,31 @@ void check_model(const Model& model) {
     require(group.samples.size() >= 2, "samples");
     for (const Sample& sample : group.samples) {
       const double sum = group.warp.forward(sample.value) + along({1, 1, 1, 1}, space.site(sample.at).u);
+      for (std::size_t index = 0; index < space.size(); ++index)
+        require(sample.at[index] >= space[index].lowest && sample.at[index] <= space[index].highest, "samples");
       require(sample.count > 0 && sample.doubt > 0 && std::isfinite(sum), "samples");
     }
-    require(!group.members.empty(), "members");
+    require(group.warp.knee >= 0, "groups");
+    require(group.interval > 0 && group.repeat_variance >= 0 && least(group.growth) >= 0, "intervals");
+    double inside = 0;
+    double outside = 0;
     for (const Member& member : group.members) {
+      require(member.weight_inside >= 0 && member.weight_outside >= 0, "weights");
+      inside += member.weight_inside;
+      outside += member.weight_outside;
+      require(member.method != Method::kPmnf || !member.formula.empty(), "formulas");
       if (member.method == Method::kGp) {
         require(member.process.trend.size() == coefficients &&
                     model.structure.spreads.size() == coefficients &&
-                    member.process.variances.size() == variances,
+                    member.process.variances.size() == variances && least(member.process.variances) > 0,
                 "Gaussian processes");
       }
       for (const Term& term : member.formula)
-        require(*std::max_element(term.logs.begin(), term.logs.end()) <= 2, "formulas");
+        require(*std::max_element(term.logs.begin(), term.logs.end()) <= 2 && least(term.logs) >= 0, "formulas");
       if (member.method == Method::kKnn || member.method == Method::kHyppo)
         require(member.neighbours > 0 && member.neighbours <= group.samples.size(), "neighbours");
     }
+    require(std::abs(inside - 1) < 1e-6 && std::abs(outside - 1) < 1e-6, "weights");
   }
 }
 

@@ -112,7 +112,8 @@ Warp warp_for(const Vector& numbers) {
   if (lowest > 0) return {};
   if (sizes.empty()) return {1};
   // Among sizes or counts, 0 is the step below the least. Numbers of either sign have no relative errors.
-  return {lowest == 0 ? *std::min_element(sizes.begin(), sizes.end())
+  const bool has_one_sign = lowest == 0 || *std::max_element(numbers.begin(), numbers.end()) <= 0;
+  return {has_one_sign ? *std::min_element(sizes.begin(), sizes.end())
                       : *std::max_element(sizes.begin(), sizes.end())};
 }
 
@@ -142,6 +143,49 @@ void drop_failures(std::vector<Measurement>& rows, const Table& table, const std
   std::erase_if(rows, failed);
 }
 
+// The sorted measurements at each point.
+using Repeats = std::map<Point, Vector>;
+
+// A repeat that lies farther than this from the others had an accident. Differences between two repeats say so,
+// since an outlier spoils few of them, and every distance from a mean.
+double accident_limit(const Repeats& points) {
+  constexpr double kDeviations = 5;
+  constexpr std::size_t kLeastDifferences = 4;
+  Vector differences;
+  for (const auto& [at, repeats] : points) {
+    const Vector some = picked(repeats, some_of(repeats.size(), 16));
+    for (std::size_t second = 1; second < some.size(); ++second) {
+      for (std::size_t first = 0; first < second; ++first) differences.push_back(some[second] - some[first]);
+    }
+  }
+  const double spread = differences.size() < kLeastDifferences ? 0 : robust_spread(differences) / std::sqrt(2.0);
+  return spread > 0 ? kDeviations * spread : HUGE_VAL;
+}
+
+// The standard deviation that would hold 90% of the repeats. Accidents count only if they are common.
+double spread_of(const Repeats& points, double accident) {
+  constexpr double kRare = 0.15;
+  Vector all;
+  Vector ordinary;
+  double accidents = 0;
+  const auto add = [](Vector& deviations, const Vector& repeats) {
+    if (repeats.size() < 2) return;
+    const double middle = repeats.size() > 4 ? median(repeats) : mean(repeats);
+    const double count = length_of(repeats);
+    for (const double value : repeats)
+      deviations.push_back(std::abs(value - middle) * std::sqrt(count / (count - 1)));
+  };
+  for (auto [at, repeats] : points) {
+    add(all, repeats);
+    const double middle = median(repeats);
+    const auto far = std::erase_if(repeats, [&](double value) { return std::abs(value - middle) > accident; });
+    accidents += static_cast<double>(repeats.empty() ? far / 2 : far);
+    add(ordinary, repeats);
+  }
+  if (all.empty()) return 0;
+  return quantile(accidents <= kRare * length_of(all) && !ordinary.empty() ? ordinary : all, 0.9) / kNormal90;
+}
+
 // Repeats give one sample, their mean with outliers drawn in, and together the noise.
 Group group_of(const Key& key, const std::vector<Measurement>& rows) {
   Group group;
@@ -149,23 +193,20 @@ Group group_of(const Key& key, const std::vector<Measurement>& rows) {
   Vector values;
   for (const Measurement& row : rows) values.push_back(row.value);
   group.warp = warp_for(values);
-  std::map<Point, Vector> points;
+  Repeats points;
   for (const Measurement& row : rows) points[row.at].push_back(row.value);
-  Vector deviations;
   for (auto& [at, repeats] : points) {
     if (repeats.size() == 1) continue;
     std::sort(repeats.begin(), repeats.end());
     for (double& value : repeats) value = group.warp.forward(value);
-    const double middle = repeats.size() > 4 ? median(repeats) : mean(repeats);
-    const double count = length_of(repeats);
-    for (const double value : repeats)
-      deviations.push_back(std::abs(value - middle) * std::sqrt(count / (count - 1)));
   }
-  const double spread = deviations.empty() ? 0 : quantile(deviations, 0.9) / kNormal90;
+  const double accident = accident_limit(points);
+  const double spread = spread_of(points, accident);
   group.repeat_variance = squared(spread);
+  const double reach = std::min(2.5 * spread, accident);
   for (auto& [at, repeats] : points) {
     const double middle = median(repeats);
-    for (double& value : repeats) value = std::clamp(value, middle - 2.5 * spread, middle + 2.5 * spread);
+    for (double& value : repeats) value = std::clamp(value, middle - reach, middle + reach);
     const double value = repeats.size() == 1 ? middle : group.warp.back(mean(repeats));
     group.samples.push_back({at, value, static_cast<std::uint32_t>(repeats.size())});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/surrogate/formula.hpp"
 #include "analysis/surrogate/predictor.hpp"
 #include "numerics/statistics.hpp"
 
@@ -105,9 +106,26 @@ void share_out(std::vector<Member>& members, double Member::*weight, const Vecto
   for (Member& member : members) member.*weight /= total;
 }
 
+// A term that sets in at the last few samples is lost to every fold that holds them out, and the process's
+// trend never turns from falling to rising. So such a formula is judged by its own residuals.
+bool explains(const Member& member, const Group& group, const Training& training) {
+  constexpr std::size_t kLeastSpare = 3;  // samples
+  constexpr double kSpreadPerMeanError = 1.25;
+  const auto varies = [](const Term& term) { return term.powers != Point{} || term.logs != Point{}; };
+  if (std::count_if(member.formula.begin(), member.formula.end(), varies) < 2 ||
+      training.size() < member.formula.size() + kLeastSpare)
+    return false;
+  const std::vector<Estimate> fitted = predict_formula(training, member.formula, training.sites);
+  double squares = 0;
+  for (std::size_t at = 0; at < fitted.size(); ++at) squares += squared(fitted[at].mean - training.values[at]);
+  const double spread = std::sqrt(squares / (length_of(training) - length_of(member.formula)));
+  return std::all_of(group.members.begin(), group.members.end(),
+                     [&](const Member& other) { return spread <= kSpreadPerMeanError * other.errors.inside; });
+}
+
 // A formula that does about as well as the best is taken alone: it can be read, and it reaches farthest.
 // Otherwise the good methods blend, and outside the range only those that do not diverge.
-void choose(Group& group, const std::vector<Errors>& scores) {
+void choose(Group& group, const Training& training, const std::vector<Errors>& scores) {
   Vector inside;
   Vector outside;
   for (std::size_t at = 0; at < scores.size(); ++at) {
@@ -125,6 +143,7 @@ void choose(Group& group, const std::vector<Errors>& scores) {
                                             [](const Term& term) { return term.coefficient < 0; });
     if (inside[at] <= *std::min_element(inside.begin(), inside.end()) + luck && outside[at] <= 2 * luck)
       inside[at] = outside[at] = -1e3;
+    if (group.warp.knee == 0 && explains(member, group, training)) outside[at] = -1e3;
     // Such a formula must be nearly exact to count outside, and the process stands in where it has no value.
     if (may_cross_zero) outside[at] = scores[at].inside < -1.5 ? -0.15 : HUGE_VAL;
   }
@@ -144,9 +163,27 @@ double interval_of(const std::vector<Trial>& trials) {
   return std::max(0.5, quantile(sizes, std::min(1.0, share)) * squared(std::max(1.0, share)));
 }
 
+// A few held-out errors cannot show that a fit is surer than Student's distribution allows. Choosing each
+// parameter's exponent uses up a sample, as its coefficient does.
+double least_interval(const Training& training) {
+  constexpr double kEnough = 16;  // samples; beyond them the held-out errors count more and more
+  double freedom = length_of(training) - 1;
+  for (std::size_t index = 0; index < training.space->size(); ++index)
+    freedom -= levels_of(training.sites, index).size() > 1 ? 2 : 0;
+  freedom = std::max(1.0, freedom);
+  const double student = kNormal90 * (1 + 0.93 / freedom + 1.9 / squared(freedom));
+  return student * std::min(1.0, kEnough / length_of(training));
+}
+
 // NaN for a parameter whose edge could not be tried.
 Point growth_of(const std::vector<Trial>& trials, double interval, const Training& training,
                 const std::vector<Fold>& folds) {
+  // A fold may be unsure where the whole fit is not, so its own deviation excuses no more than is usual.
+  Vector inside;
+  for (const Trial& trial : trials) {
+    if (!trial.edge) inside.push_back(trial.error);
+  }
+  const double usual = kNormal90 * robust_spread(inside);
   Point growth{NAN, NAN, NAN, NAN};
   for (const Fold& fold : folds) {
     if (!fold.edge) continue;
@@ -155,8 +192,8 @@ Point growth_of(const std::vector<Trial>& trials, double interval, const Trainin
     Vector slopes;
     for (const Trial& trial : trials) {
       if (trial.edge != fold.edge) continue;
-      const double excess =
-          std::sqrt(std::max(0.0, squared(trial.error) - squared(interval * trial.deviation)));
+      const double excused = std::min(usual, interval * trial.deviation);
+      const double excess = std::sqrt(std::max(0.0, squared(trial.error) - squared(excused)));
       slopes.push_back(excess /
                        std::max(least_distance, coverage.beyond(training.sites[trial.sample])[*fold.edge]));
     }
@@ -181,6 +218,7 @@ void pool_intervals(std::vector<Group>& groups) {
 void pool_growth(std::vector<Group>& groups, std::size_t parameters) {
   constexpr double kLeastGrowth = 0.03;
   constexpr double kUntriedGrowth = 1;
+  constexpr double kHiddenGrowth = 2;  // over the number of samples: few can hide a term that is setting in
   for (std::size_t index = 0; index < kMostParameters; ++index) {
     Vector all;
     for (const Group& group : groups) {
@@ -189,9 +227,8 @@ void pool_growth(std::vector<Group>& groups, std::size_t parameters) {
     const double usual = all.empty() ? 0 : median(all);
     for (Group& group : groups) {
       double& growth = group.growth[index];
-      growth = index >= parameters  ? 0
-               : std::isnan(growth) ? kUntriedGrowth
-                                    : std::max({growth, usual, kLeastGrowth});
+      const double least = std::max({usual, kLeastGrowth, kHiddenGrowth / length_of(group.samples)});
+      growth = index >= parameters ? 0 : std::max(std::isnan(growth) ? kUntriedGrowth : growth, least);
     }
   }
 }
@@ -230,7 +267,7 @@ std::vector<std::vector<HeldOut>> calibrate(std::vector<Group>& groups,
   std::vector<std::vector<HeldOut>> held_out(groups.size());
   for (std::size_t at = 0; at < groups.size(); ++at) {
     Group& group = groups[at];
-    choose(group, scores[at]);
+    choose(group, trainings[at], scores[at]);
     trials.push_back(trials_of(trainings[at], folds[at], [&](const Fold& fold, std::size_t held) {
       return blend(group.members, fold.estimates, held, fold.edge ? 1 : 0);
     }));
@@ -241,8 +278,10 @@ std::vector<std::vector<HeldOut>> calibrate(std::vector<Group>& groups,
     }
   }
   pool_intervals(groups);
-  for (std::size_t at = 0; at < groups.size(); ++at)
+  for (std::size_t at = 0; at < groups.size(); ++at) {
+    groups[at].interval = std::max(groups[at].interval, least_interval(trainings[at]));
     groups[at].growth = growth_of(trials[at], groups[at].interval, trainings[at], folds[at]);
+  }
   pool_growth(groups, trainings[0].space->size());
   return held_out;
 }
