@@ -54,6 +54,16 @@ bool is_visible(const Step& step, const Vector& levels) {
   return length_of(repeated) >= 0.6 * regimes;
 }
 
+// Machines count in small multiples of a power of two. Groups share their runs' accidents, so another period
+// must win by a share of the gain, however many groups there are.
+double plainness(const Step& step) {
+  constexpr double kSmall = 7;
+  if (!step.periodic) return 1;
+  double odd = step.at;
+  while (std::fmod(odd, 2) == 0) odd /= 2;
+  return 1 - 0.05 * std::log2(std::max(1.0, odd / kSmall));
+}
+
 // Rounder periods come first, and so win among those that divide the samples alike.
 std::vector<Step> candidates_along(std::size_t parameter, const Vector& levels, bool periods) {
   std::vector<Step> steps;
@@ -194,6 +204,7 @@ std::optional<Step> next_step(const std::vector<Training>& groups, Structure str
       gain += either_way;
       proof += std::min(either_way, kMostProof);
     }
+    gain *= plainness(candidates[at]);
     if (std::pair(proof >= needed, gain) <= std::pair(is_proven, best_gain + 1e-6)) continue;
     is_proven = proof >= needed;
     best_gain = gain;

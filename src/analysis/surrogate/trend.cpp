@@ -174,20 +174,33 @@ std::vector<Structure> shapes_of(const Space& space, const Structure& structure)
   return shapes;
 }
 
+// The best `kept` of some shapes, the best first.
+std::vector<Structure> best_shapes(const std::vector<Structure>& shapes, std::size_t kept,
+                                   const std::vector<Training>& groups, const std::vector<TrendFit>& power_laws,
+                                   std::size_t most_groups, std::size_t most_samples) {
+  const Indices judges = some_of(groups.size(), most_groups);
+  std::vector<Vector> parts(shapes.size(), Vector(judges.size()));
+  parallel_for(judges.size(), [&](std::size_t judge) {
+    const Training thinned = groups[judges[judge]].thinned(most_samples);
+    parallel_for(shapes.size(), [&](std::size_t at) {
+      const Prior prior = default_prior(*thinned.space, shapes[at]);
+      parts[at][judge] = fit_from_starts(thinned, shapes[at], prior, power_laws[judges[judge]]).cost;
+    });
+  });
+  Vector costs;
+  for (const Vector& part : parts) costs.push_back(mean(part));
+  Indices order = some_of(shapes.size(), shapes.size());
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
+  order.resize(std::min(kept, order.size()));
+  return picked(shapes, order);
+}
+
+// Shapes that fit a few samples alike can part widely beyond them, so the best meet again on more.
 Structure best_shape(const std::vector<Training>& groups, const std::vector<TrendFit>& power_laws,
                      const Structure& structure) {
-  constexpr std::size_t kMostSamples = 64;
-  const Space& space = *groups[0].space;
-  const Indices judges = some_of(groups.size(), groups[0].size() < kMostSamples ? 32 : 16);
-  const std::vector<Structure> shapes = shapes_of(space, structure);
-  Vector costs(shapes.size());
-  parallel_for(shapes.size(), [&](std::size_t at) {
-    const Prior prior = default_prior(space, shapes[at]);
-    for (const std::size_t judge : judges)
-      costs[at] +=
-          fit_from_starts(groups[judge].thinned(kMostSamples), shapes[at], prior, power_laws[judge]).cost;
-  });
-  return shapes[static_cast<std::size_t>(std::min_element(costs.begin(), costs.end()) - costs.begin())];
+  const std::vector<Structure> finalists =
+      best_shapes(shapes_of(*groups[0].space, structure), 3, groups, power_laws, 16, 64);
+  return best_shapes(finalists, 1, groups, power_laws, 48, 256)[0];
 }
 
 // One round of empirical Bayes, in which the default counts as a few groups. Each group keeps its own level.

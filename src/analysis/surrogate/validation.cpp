@@ -110,9 +110,10 @@ void share_out(std::vector<Member>& members, double Member::*weight, const Vecto
 // trend never turns from falling to rising. So such a formula is judged by its own residuals.
 bool explains(const Member& member, const Group& group, const Training& training) {
   constexpr std::size_t kLeastSpare = 3;  // samples
+  constexpr std::size_t kFew = 16;
   constexpr double kSpreadPerMeanError = 1.25;
   const auto varies = [](const Term& term) { return term.powers != Point{} || term.logs != Point{}; };
-  if (std::count_if(member.formula.begin(), member.formula.end(), varies) < 2 ||
+  if (std::count_if(member.formula.begin(), member.formula.end(), varies) < 2 || training.size() > kFew ||
       training.size() < member.formula.size() + kLeastSpare)
     return false;
   const std::vector<Estimate> fitted = predict_formula(training, member.formula, training.sites);
@@ -218,7 +219,6 @@ void pool_intervals(std::vector<Group>& groups) {
 void pool_growth(std::vector<Group>& groups, std::size_t parameters) {
   constexpr double kLeastGrowth = 0.03;
   constexpr double kUntriedGrowth = 1;
-  constexpr double kHiddenGrowth = 2;  // over the number of samples: few can hide a term that is setting in
   for (std::size_t index = 0; index < kMostParameters; ++index) {
     Vector all;
     for (const Group& group : groups) {
@@ -227,7 +227,9 @@ void pool_growth(std::vector<Group>& groups, std::size_t parameters) {
     const double usual = all.empty() ? 0 : median(all);
     for (Group& group : groups) {
       double& growth = group.growth[index];
-      const double least = std::max({usual, kLeastGrowth, kHiddenGrowth / length_of(group.samples)});
+      // Few samples can hide in their noise a term that is setting in.
+      const double hidden = 0.6 * squared(std::min(1.0, 6 / length_of(group.samples)));
+      const double least = std::max({usual, kLeastGrowth, hidden});
       growth = index >= parameters ? 0 : std::max(std::isnan(growth) ? kUntriedGrowth : growth, least);
     }
   }
