@@ -176,6 +176,71 @@ def test_repeats_give_the_noise_and_an_outlier_among_them_does_no_harm():
     assert math.log(row["high"] / row["predicted"]) == pytest.approx(0.1645, rel=0.2)
 
 
+def test_accidents_among_three_repeats_do_no_harm():
+    rng = random.Random(7)
+    rows = [(p, law(p, 4000) * rng.gauss(1, 0.01)) for p in (1, 2, 4, 8, 16, 32, 64) for _ in range(3)]
+    rows = [(p, 8 * time if at in (3, 13) else time) for at, (p, time) in enumerate(rows)]
+    [group], _ = fit(rows, header="ranks,time")
+    assert group["noise"] < 0.02
+    for row in ask("--grid", "ranks=2,16"):
+        assert row["predicted"] == pytest.approx(law(row["ranks"], 4000), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("sampled", "asked"), [((1, 8, 64), "3,20"), ((1, 4, 8, 16, 64), "2,30"), ((1, 2, 4, 8, 16), "32,64")]
+)
+def test_intervals_from_a_handful_of_runs_hold(sampled, asked):
+    rng = random.Random(8)
+
+    def measured(ranks):
+        return (1 + 100 / ranks + 0.05 * ranks) * rng.gauss(1, 0.03)
+
+    covered = []
+    for _ in range(15):
+        fit([(ranks, measured(ranks)) for ranks in sampled], header="ranks,time")
+        covered += [r["low"] <= measured(r["ranks"]) <= r["high"] for r in ask("--grid", f"ranks={asked}")]
+    assert mean(covered) >= 0.8
+
+
+def test_a_turn_at_the_last_runs_is_followed_beyond_them():
+    rng = random.Random(9)
+    rows = [(2**power, law(2**power, 30000) * rng.gauss(1, 0.01)) for power in range(7)]
+    fit(rows, header="ranks,time")
+    [row] = ask("--grid", "ranks=256")
+    assert row["predicted"] == pytest.approx(law(256, 30000), rel=0.25)  # a level line would give a third
+    assert row["low"] < law(256, 30000) < row["high"]
+
+
+def test_a_jump_that_was_seen_once_may_come_again():
+    rng = random.Random(10)
+
+    def truth(ranks):
+        return math.ceil(ranks / 24) / ranks
+
+    fit([(p, truth(p) * rng.gauss(1, 0.01)) for p in range(2, 49, 2)], header="ranks,time")
+    for row in ask("--grid", "ranks=50,80,100"):
+        assert row["flag"] == "outside range; unseen regime"
+        assert row["low"] < truth(row["ranks"]) < row["high"]
+
+
+def test_nested_regions_cost_once_and_have_short_names():
+    shares = {"main": 1, "main/solve": 0.8, "main/solve/wait": 0.5, "main/wait": 0.1}
+    rows = [(path, path.split("/")[-1], p, share * 3600 / p) for path, share in shares.items() for p in (1, 2, 4, 8)]
+    model = ("model", write("runs.csv", "path,region,ranks,time", rows), "--params", "ranks", "--metric", "time")
+    done = perfloom(*model, "--suggest", 1, "--grid", "ranks=6", "--report", "report.json")
+    assert float(next(csv.DictReader(io.StringIO(done.stdout)))["core_hours"]) == pytest.approx(1, rel=0.01)
+    groups = json.loads(Path("report.json").read_text())["sections"]["groups"]["tables"]["groups"]["rows"]
+    assert [group["group"] for group in groups] == ["main", "…/solve", "…/solve/wait", "main/wait"]
+    assert [group["path"] for group in groups] == list(shares)
+
+
+def test_a_negative_metric_has_relative_errors():
+    rng = random.Random(11)
+    [group], _ = fit([(p, n, -n / p * rng.gauss(1, 0.05)) for p, n in GRID])
+    assert 0.025 < group["error"] < 0.07
+    assert predict([(48, 1500)])[0]["predicted"] == pytest.approx(-1500 / 48, rel=0.05)
+
+
 def test_the_inverse_questions():
     fit([(*point, law(*point)) for point in GRID])
     candidates = range(1, 201)
@@ -279,6 +344,10 @@ def test_refusals(command, message):
         (lambda model: model["groups"][0]["members"][0]["trend"].pop(), "Gaussian processes are damaged"),
         (lambda model: model["groups"][0]["samples"].clear(), "samples are damaged"),
         (lambda model: model["structure"]["steps"][0].update(parameter=9), "steps are damaged"),
+        (lambda model: model["groups"][0].update(interval=-1), "intervals are damaged"),
+        (lambda model: model["groups"][0]["members"][0].update(weight_inside=7), "weights are damaged"),
+        (lambda model: model["groups"][0]["samples"][0].__setitem__(2, -1), "-1 is out of range"),
+        (lambda model: model["groups"][0]["samples"][0][0].__setitem__(0, 1e9), "samples are damaged"),
         (lambda model: model.pop("groups"), "'groups' not found"),
     ],
 )

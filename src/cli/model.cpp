@@ -42,7 +42,7 @@ void run(Options options) {
   std::vector<surrogate::Suggestion> suggestions;
   if (options.suggestions) {
     suggestions = suggest(fit.model, {static_cast<std::size_t>(*options.suggestions),
-                                      parse_grid(fit.model, options.grid), options.cores});
+                                      parse_grid(fit.model, options.grid), options.cores, fit.nested});
   }
   if (!options.output.empty())
     write_output(options.output, [&](std::ostream& out) { write_surrogate(fit.model, out); });

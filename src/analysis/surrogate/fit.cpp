@@ -94,7 +94,7 @@ void warn_of_ties(const Model& model, const std::vector<Training>& trainings,
 
 Fit fit(const Table& table, const FitOptions& options) {
   Gathered gathered = gather(table, options.columns);
-  Fit result{std::move(gathered.model), {}, std::move(gathered.warnings)};
+  Fit result{std::move(gathered.model), {}, std::move(gathered.warnings), std::move(gathered.nested)};
   Model& model = result.model;
   const auto steps = given_steps(model, options.steps);
   const Space space(model.parameters);

@@ -17,6 +17,7 @@ struct Fit {
   Model model;
   std::vector<std::vector<HeldOut>> held_out;  // for each group
   std::vector<std::string> warnings;
+  std::vector<bool> nested;  // as in Gathered
 };
 
 // The result depends neither on the order of the rows nor on the number of threads.

@@ -109,7 +109,7 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
   double scatter = 0;
   for (const double count : training.counts)
     scatter += group.repeat_variance * (1 - 1 / count) / length_of(training);
-  const double least_half = group.errors.inside * squared(std::min(1.0, kFewSamples / length_of(training)));
+  const double least_half = 1.5 * group.errors.inside * squared(std::min(1.0, kFewSamples / length_of(training)));
   const bool never_negative = *std::min_element(training.values.begin(), training.values.end()) >= 0;
   const auto unwarped = [&](double z) {
     return group.warp.back(never_negative && group.warp.knee > 0 ? std::max(z, 0.0) : z);

@@ -47,13 +47,17 @@ class Notes {
 
 constexpr std::string_view kRowsLeftOut = "rows that were left out";
 
+bool has_field(const Table& table, const std::string& name) {
+  return std::any_of(table.fields().begin(), table.fields().end(),
+                     [&](const Table::Field& field) { return field.name == name; });
+}
+
 // A region's name serves unless two paths end in it.
 std::vector<std::string> usual_groups(const Table& table, const Columns& columns) {
   const auto has = [&](const std::string& name) {
     return name != columns.metric &&
            std::count(columns.parameters.begin(), columns.parameters.end(), name) == 0 &&
-           std::any_of(table.fields().begin(), table.fields().end(),
-                       [&](const Table::Field& field) { return field.name == name; });
+           has_field(table, name);
   };
   if (!has("region")) return has("case") ? Key{"case"} : Key{};
   if (!has("path")) return {"region"};
@@ -244,6 +248,31 @@ std::string judge(const Group& group, const std::vector<Parameter>& parameters, 
   return "";
 }
 
+// None is nested if the metric leaves out a region's children, which shows where they outweigh it.
+std::vector<bool> nested_groups(const Table& table, const Model& model, const std::vector<Table::Row>& rows) {
+  std::vector<bool> nested(rows.size());
+  if (!has_field(table, "path") || model.metric == "exclusive_seconds") return nested;
+  std::vector<std::string> paths;
+  Vector means;
+  std::map<std::string, double> largest;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    Vector values;
+    for (const Sample& sample : model.groups[at].samples) values.push_back(sample.value);
+    means.push_back(mean(values));
+    double& most = largest[paths.emplace_back(text_of(table.field("path").cell(rows[at])))];
+    most = std::max(most, means.back());
+  }
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    for (auto end = paths[at].find('/'); end != std::string::npos; end = paths[at].find('/', end + 1)) {
+      const auto outer = largest.find(paths[at].substr(0, end));
+      if (outer == largest.end()) continue;
+      if (means[at] > 2 * outer->second) return std::vector<bool>(rows.size());
+      nested[at] = true;
+    }
+  }
+  return nested;
+}
+
 void describe_parameters(Model& model) {
   for (std::size_t index = 0; index < model.parameters.size(); ++index) {
     Vector values;
@@ -289,13 +318,17 @@ Gathered gather(const Table& table, const Columns& columns) {
   model.by = columns.by.empty() ? usual_groups(table, columns) : columns.by;
   for (const std::string& name : columns.parameters) model.parameters.push_back({name, {}});
   Notes notes;
+  std::vector<Table::Row> first_rows;  // of the groups that are kept
   for (auto& [key, rows] : read_rows(table, model, notes)) {
     drop_failures(rows, table, model.metric, key, notes);
     std::string fault = "no row is usable";
     if (!rows.empty()) {
       Group group = group_of(key, rows);
       fault = judge(group, model.parameters, notes);
-      if (fault.empty()) model.groups.push_back(std::move(group));
+      if (fault.empty()) {
+        model.groups.push_back(std::move(group));
+        first_rows.push_back(rows[0].row);
+      }
     }
     if (fault.empty()) continue;
     notes.add("groups without a model", key,
@@ -305,7 +338,8 @@ Gathered gather(const Table& table, const Columns& columns) {
   if (table.rows().empty()) throw Error("there are no rows to fit");
   if (model.groups.empty()) throw Error("{}\nNothing is left to fit.", fmt::join(notes.all(), "\n"));
   describe_parameters(model);
-  return {std::move(model), notes.all()};
+  std::vector<bool> nested = nested_groups(table, model, first_rows);
+  return {std::move(model), notes.all(), std::move(nested)};
 }
 
 }  // namespace perfloom::surrogate

@@ -15,6 +15,7 @@ struct Columns {
 struct Gathered {
   Model model;  // with samples, but not yet fitted
   std::vector<std::string> warnings;
+  std::vector<bool> nested;  // for each group: its region's values are part of another group's
 };
 
 // Leaves out rows and groups that cannot be used, and says why. Throws if that leaves nothing.

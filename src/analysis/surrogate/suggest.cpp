@@ -82,14 +82,15 @@ class Uncertainty {
   double total_ = 0;
 };
 
-Vector costs_of(const Model& model, const std::vector<Point>& candidates, const std::string& cores_name) {
+Vector costs_of(const Model& model, const std::vector<Point>& candidates, const SuggestOptions& options) {
   std::optional<std::size_t> cores;
-  if (!cores_name.empty()) cores = parameter_named(model, cores_name, "--cores");
+  if (!options.cores.empty()) cores = parameter_named(model, options.cores, "--cores");
   for (std::size_t index = 0; index < model.parameters.size() && !cores; ++index) {
     if (model.parameters[index].name == "ranks") cores = index;
   }
   std::vector<Vector> parts(model.groups.size());
   parallel_for(parts.size(), [&](std::size_t group) {
+    if (options.nested[group]) return parts[group].resize(candidates.size());
     for (const Prediction& prediction : predict(model, model.groups[group], candidates))
       parts[group].push_back(std::fmax(0, prediction.value));
   });
@@ -131,7 +132,7 @@ std::vector<Suggestion> suggest(const Model& model, SuggestOptions options) {
     throw Error("--suggest: every candidate has been measured. Name others with --grid.");
   candidates = picked(candidates, some_of(candidates.size(), kMostCandidates));
   const std::vector<Site> sites = sites_of(space, candidates);
-  const Vector costs = costs_of(model, candidates, options.cores);
+  const Vector costs = costs_of(model, candidates, options);
   // Each run also takes a turn in the queue. Without that, the cheapest corner would get them all.
   const double overhead = 0.1 * *std::max_element(costs.begin(), costs.end()) + 1e-300;
 

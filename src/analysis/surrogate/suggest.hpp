@@ -10,6 +10,7 @@ struct SuggestOptions {
   std::size_t count = 1;
   Grid grid;          // a parameter without values gets some over its sampled range
   std::string cores;  // the parameter that multiplies a run's cost; empty for `ranks`, where there is one
+  std::vector<bool> nested;  // for each group: its cost is part of another's
 };
 
 struct Suggestion {
