@@ -129,6 +129,12 @@ def split(times: Times, count: int, rng: random.Random, most_size: int = 40 * MI
     return at(times, train), at(times, (larger or points[count:])[:400])
 
 
+def more_ranks(times: Times, count: int, rng: random.Random) -> tuple[Times, Times]:
+    points = rng.sample(sorted(next(iter(times.values()))), 1000)
+    train = [point for point in points if point[0] <= 80][:count]
+    return at(times, train), at(times, [point for point in points if point[0] > 80][:400])
+
+
 def laws(count: int, rng: random.Random) -> tuple[Times, Times]:
     """Textbook costs with 2% noise on a 5 x 5 grid, tested at up to 8 times the ranks."""
     train: Times = {}
@@ -166,6 +172,7 @@ def compare(times: Times, tools: dict[str, Tool], draws: int) -> None:
         "160 runs (5%)": lambda: split(times, 160, rng),
         "Sizes up to twice those of 320 runs": lambda: split(times, 320, rng, 20 * MIB),
         "Known formulas at 8 times the ranks": lambda: laws(len(times), rng),
+        "Ranks up to twice those of 160 runs": lambda: more_ranks(times, 160, rng),
     }
     drawn = {name: [case() for _ in range(draws)] for name, case in cases.items()}
     print_table(

@@ -225,8 +225,19 @@ def test_a_jump_that_was_seen_once_may_come_again():
 
 def test_nested_regions_cost_once_and_have_short_names():
     shares = {"main": 1, "main/solve": 0.8, "main/solve/wait": 0.5, "main/wait": 0.1}
-    rows = [(path, path.split("/")[-1], p, share * 3600 / p) for path, share in shares.items() for p in (1, 2, 4, 8)]
-    model = ("model", write("runs.csv", "path,region,ranks,time", rows), "--params", "ranks", "--metric", "time")
+    rows = [
+        (path, path.split("/")[-1], p, share * 3600 / p)
+        for path, share in shares.items()
+        for p in (1, 2, 4, 8)
+    ]
+    model = (
+        "model",
+        write("runs.csv", "path,region,ranks,time", rows),
+        "--params",
+        "ranks",
+        "--metric",
+        "time",
+    )
     done = perfloom(*model, "--suggest", 1, "--grid", "ranks=6", "--report", "report.json")
     assert float(next(csv.DictReader(io.StringIO(done.stdout)))["core_hours"]) == pytest.approx(1, rel=0.01)
     groups = json.loads(Path("report.json").read_text())["sections"]["groups"]["tables"]["groups"]["rows"]

@@ -152,8 +152,8 @@ Section groups_section(const Model& model, const std::vector<Description>& descr
   for (std::size_t at = 0; at < model.groups.size(); ++at) {
     const Group& group = model.groups[at];
     const Description& own = descriptions[at];
-    table.rows.push_back({names[at], std::ssize(group.samples), own.method,
-                          known(group.errors.inside), known(group.errors.edge),
+    table.rows.push_back({names[at], std::ssize(group.samples), own.method, known(group.errors.inside),
+                          known(group.errors.edge),
                           group.repeat_variance > 0 ? Value(std::sqrt(group.repeat_variance)) : Value(),
                           own.regimes, own.is_formula ? Value(own.formula) : Value()});
     if (has_paths) table.rows.back().emplace_back(name_of(model, group));

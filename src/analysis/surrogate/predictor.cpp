@@ -109,7 +109,8 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
   double scatter = 0;
   for (const double count : training.counts)
     scatter += group.repeat_variance * (1 - 1 / count) / length_of(training);
-  const double least_half = 1.5 * group.errors.inside * squared(std::min(1.0, kFewSamples / length_of(training)));
+  const double least_half =
+      1.5 * group.errors.inside * squared(std::min(1.0, kFewSamples / length_of(training)));
   const bool never_negative = *std::min_element(training.values.begin(), training.values.end()) >= 0;
   const auto unwarped = [&](double z) {
     return group.warp.back(never_negative && group.warp.knee > 0 ? std::max(z, 0.0) : z);
@@ -123,7 +124,8 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
     const double astray = coverage.astray(sites[at]);
     const double jump = regimes.possible_jump(points[at]);
     const double half =
-        std::sqrt(std::fmax(squared(group.interval) * blended.variance, squared(least_half)) + squared(kNormal90) * scatter +
+        std::sqrt(std::fmax(squared(group.interval) * blended.variance, squared(least_half)) +
+                  squared(kNormal90) * scatter +
                   squared(along(group.growth, beyond) + kUnknownSlope * astray) + squared(jump));
     predictions.push_back({unwarped(blended.mean), unwarped(blended.mean - half),
                            unwarped(blended.mean + half), beyond != Point{} || astray > 0, jump > 0});
@@ -144,7 +146,8 @@ void check_model(const Model& model) {
   const auto least = [](const auto& numbers) { return *std::min_element(numbers.begin(), numbers.end()); };
   require(!model.parameters.empty() && model.parameters.size() <= kMostParameters, "parameters");
   for (const Parameter& parameter : model.parameters)
-    require(parameter.warp.knee >= 0 && parameter.lowest <= parameter.highest && std::isfinite(parameter.warp.forward(parameter.lowest)),
+    require(parameter.warp.knee >= 0 && parameter.lowest <= parameter.highest &&
+                std::isfinite(parameter.warp.forward(parameter.lowest)),
             "parameters");
   for (const Step& step : model.structure.steps)
     require(step.parameter < model.parameters.size() && (step.periodic ? step.at > 0 : step.next > step.at),
@@ -160,7 +163,8 @@ void check_model(const Model& model) {
     for (const Sample& sample : group.samples) {
       const double sum = group.warp.forward(sample.value) + along({1, 1, 1, 1}, space.site(sample.at).u);
       for (std::size_t index = 0; index < space.size(); ++index)
-        require(sample.at[index] >= space[index].lowest && sample.at[index] <= space[index].highest, "samples");
+        require(sample.at[index] >= space[index].lowest && sample.at[index] <= space[index].highest,
+                "samples");
       require(sample.count > 0 && sample.doubt > 0 && std::isfinite(sum), "samples");
     }
     require(group.warp.knee >= 0, "groups");
@@ -179,7 +183,8 @@ void check_model(const Model& model) {
                 "Gaussian processes");
       }
       for (const Term& term : member.formula)
-        require(*std::max_element(term.logs.begin(), term.logs.end()) <= 2 && least(term.logs) >= 0, "formulas");
+        require(*std::max_element(term.logs.begin(), term.logs.end()) <= 2 && least(term.logs) >= 0,
+                "formulas");
       if (member.method == Method::kKnn || member.method == Method::kHyppo)
         require(member.neighbours > 0 && member.neighbours <= group.samples.size(), "neighbours");
     }

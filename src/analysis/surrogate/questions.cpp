@@ -87,8 +87,9 @@ Answer best_of(std::span<const Prediction> predictions, const Vector& candidates
   };
   std::size_t best = 0;
   for (std::size_t at = 1; at < candidates.size(); ++at) {
-    if (search.efficiency ? efficiency(at) >= *search.efficiency - 1e-9
-                          : predictions[at].value < predictions[best].value || std::isnan(predictions[best].value))
+    if (search.efficiency
+            ? efficiency(at) >= *search.efficiency - 1e-9
+            : predictions[at].value < predictions[best].value || std::isnan(predictions[best].value))
       best = at;
   }
   Answer answer = answer_of(predictions[best]);

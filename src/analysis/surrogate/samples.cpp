@@ -118,7 +118,7 @@ Warp warp_for(const Vector& numbers) {
   // Among sizes or counts, 0 is the step below the least. Numbers of either sign have no relative errors.
   const bool has_one_sign = lowest == 0 || *std::max_element(numbers.begin(), numbers.end()) <= 0;
   return {has_one_sign ? *std::min_element(sizes.begin(), sizes.end())
-                      : *std::max_element(sizes.begin(), sizes.end())};
+                       : *std::max_element(sizes.begin(), sizes.end())};
 }
 
 // A rare 0 or negative number among times is a failed measurement. Several belong to the metric.
@@ -150,8 +150,8 @@ void drop_failures(std::vector<Measurement>& rows, const Table& table, const std
 // The sorted measurements at each point.
 using Repeats = std::map<Point, Vector>;
 
-// A repeat that lies farther than this from the others had an accident. Differences between two repeats say so,
-// since an outlier spoils few of them, and every distance from a mean.
+// A repeat that lies farther than this from the others had an accident. Differences between two repeats say
+// so, since an outlier spoils few of them, and every distance from a mean.
 double accident_limit(const Repeats& points) {
   constexpr double kDeviations = 5;
   constexpr std::size_t kLeastDifferences = 4;
@@ -162,7 +162,8 @@ double accident_limit(const Repeats& points) {
       for (std::size_t first = 0; first < second; ++first) differences.push_back(some[second] - some[first]);
     }
   }
-  const double spread = differences.size() < kLeastDifferences ? 0 : robust_spread(differences) / std::sqrt(2.0);
+  const double spread =
+      differences.size() < kLeastDifferences ? 0 : robust_spread(differences) / std::sqrt(2.0);
   return spread > 0 ? kDeviations * spread : HUGE_VAL;
 }
 
@@ -182,7 +183,8 @@ double spread_of(const Repeats& points, double accident) {
   for (auto [at, repeats] : points) {
     add(all, repeats);
     const double middle = median(repeats);
-    const auto far = std::erase_if(repeats, [&](double value) { return std::abs(value - middle) > accident; });
+    const auto far =
+        std::erase_if(repeats, [&](double value) { return std::abs(value - middle) > accident; });
     accidents += static_cast<double>(repeats.empty() ? far / 2 : far);
     add(ordinary, repeats);
   }

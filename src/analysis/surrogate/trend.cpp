@@ -176,8 +176,9 @@ std::vector<Structure> shapes_of(const Space& space, const Structure& structure)
 
 // The best `kept` of some shapes, the best first.
 std::vector<Structure> best_shapes(const std::vector<Structure>& shapes, std::size_t kept,
-                                   const std::vector<Training>& groups, const std::vector<TrendFit>& power_laws,
-                                   std::size_t most_groups, std::size_t most_samples) {
+                                   const std::vector<Training>& groups,
+                                   const std::vector<TrendFit>& power_laws, std::size_t most_groups,
+                                   std::size_t most_samples) {
   const Indices judges = some_of(groups.size(), most_groups);
   std::vector<Vector> parts(shapes.size(), Vector(judges.size()));
   parallel_for(judges.size(), [&](std::size_t judge) {
@@ -190,7 +191,8 @@ std::vector<Structure> best_shapes(const std::vector<Structure>& shapes, std::si
   Vector costs;
   for (const Vector& part : parts) costs.push_back(mean(part));
   Indices order = some_of(shapes.size(), shapes.size());
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return costs[a] < costs[b]; });
   order.resize(std::min(kept, order.size()));
   return picked(shapes, order);
 }
@@ -362,7 +364,8 @@ Vector default_spreads(const Space& space, const Structure& structure) {
     if (!step.periodic) spreads[features.size()] = 1;
     append_features(space, step, 0, features);
   }
-  std::fill_n(spreads.begin() + static_cast<std::ptrdiff_t>(layout.second), layout.second, 0.02);
+  constexpr double kShapeDoubt = 0.07;  // how far the second term's exponents stray from those of its shape
+  std::fill_n(spreads.begin() + static_cast<std::ptrdiff_t>(layout.second), layout.second, kShapeDoubt);
   spreads[layout.second] = 2;
   spreads[layout.position] = space.span(structure.cliff) / 2;
   spreads[layout.width] = 0.5;

@@ -118,10 +118,12 @@ bool explains(const Member& member, const Group& group, const Training& training
     return false;
   const std::vector<Estimate> fitted = predict_formula(training, member.formula, training.sites);
   double squares = 0;
-  for (std::size_t at = 0; at < fitted.size(); ++at) squares += squared(fitted[at].mean - training.values[at]);
+  for (std::size_t at = 0; at < fitted.size(); ++at)
+    squares += squared(fitted[at].mean - training.values[at]);
   const double spread = std::sqrt(squares / (length_of(training) - length_of(member.formula)));
-  return std::all_of(group.members.begin(), group.members.end(),
-                     [&](const Member& other) { return spread <= kSpreadPerMeanError * other.errors.inside; });
+  return std::all_of(group.members.begin(), group.members.end(), [&](const Member& other) {
+    return spread <= kSpreadPerMeanError * other.errors.inside;
+  });
 }
 
 // A formula that does about as well as the best is taken alone: it can be read, and it reaches farthest.
