@@ -12,8 +12,8 @@ namespace {
 constexpr double kHealthyEfficiency = 0.95;
 constexpr double kNotableTransfer = 0.1;
 
-std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
-std::string share(double value) { return format_number(value, Unit::kShare); }
+using in_words::seconds;
+using in_words::share;
 
 std::string no_finding(const RunContext& context, const Lateness& lateness) {
   if (context.balance.wall_seconds < 4 * lateness.threshold())
@@ -53,6 +53,7 @@ std::string waiting_and_transfer(const RunContext& context) {
 std::string unnamed_late_ranks(const RunContext& context, const Lateness& lateness) {
   if (lateness.late.empty() || lateness.imbalance >= lateness.threshold()) return "";
   std::vector<Rank> ranks;
+  ranks.reserve(lateness.late.size());
   for (const LateRank& late : lateness.late) ranks.push_back(context.mpi.ranks.rank[late.row]);
   std::sort(ranks.begin(), ranks.end());
   return fmt::format(" The others wait for {}.", rank_list(ranks));

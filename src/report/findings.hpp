@@ -51,6 +51,9 @@ struct Symptoms {
   [[nodiscard]] std::string ranks_and_hosts(std::vector<Rank> ranks) const;
 };
 
+// Whether the time that a rank spent off its CPU, beyond the others', explains most of the imbalance.
+bool is_off_its_cpu(const Symptoms& symptoms, std::size_t row);
+
 std::optional<Finding> uneven_ranks(const Symptoms& symptoms);
 std::optional<Finding> late_partner(const Symptoms& symptoms);
 std::optional<Finding> waiting_in_turn(const Symptoms& symptoms);

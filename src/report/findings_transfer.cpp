@@ -12,7 +12,7 @@ namespace {
 constexpr double kSmallBytes = 1024;
 constexpr double kManyCalls = 1000;
 
-std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
+using in_words::seconds;
 std::string bytes(double value) { return format_number(value, Unit::kBytes); }
 std::string rate(double value) { return format_number(value, Unit::kRate); }
 std::string many(double count, std::string_view noun) { return counted(std::llround(count), noun); }

@@ -8,7 +8,7 @@
 namespace perfloom {
 namespace {
 
-std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
+using in_words::seconds;
 
 std::string saving_of(const Finding& finding, const RunContext& context) {
   const double share = finding.seconds / context.balance.wall_seconds;
@@ -46,6 +46,7 @@ Data finding_data(const Finding& finding, const RunContext& context) {
 
 std::vector<const SiteSplit*> sites_by_time(const Waiting& waiting) {
   std::vector<const SiteSplit*> sites;
+  sites.reserve(waiting.sites.size());
   for (const SiteSplit& site : waiting.sites) sites.push_back(&site);
   std::stable_sort(sites.begin(), sites.end(),
                    [](const auto* a, const auto* b) { return a->seconds > b->seconds; });

@@ -15,6 +15,13 @@ Scale scale_for(double magnitude, Unit unit);
 
 std::string format_number(double number, Unit unit);
 
+// Short forms for sentences.
+namespace in_words {
+inline std::string seconds(double value) { return format_number(value, Unit::kSeconds); }
+inline std::string share(double value) { return format_number(value, Unit::kShare); }
+inline std::string ratio(double value) { return format_number(value, Unit::kRatio); }
+}  // namespace in_words
+
 // Empty for a missing value.
 std::string format_value(const Value& value, Unit unit);
 
