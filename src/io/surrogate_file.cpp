@@ -124,7 +124,7 @@ void decode(const Json& json, Part& part) {
     if (!method) throw Error("{} is no method", json.dump());
     part = *method;
   } else if constexpr (kIsList<Part>) {
-    for (std::size_t at = 0; at < json.size(); ++at) decode(json.at(at), part.emplace_back());
+    for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, part.emplace_back());
   } else if constexpr (std::is_aggregate_v<Part>) {
     fields(part, [&](const char* name, auto& field) { decode(json.at(name), field); });
   } else {

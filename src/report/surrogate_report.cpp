@@ -30,6 +30,7 @@ std::string name_of(const Model& model, const Group& group) {
 // Each name with as few of its path's parts as tell it from the others.
 std::vector<std::string> short_names(const Model& model) {
   std::vector<std::string> names;
+  names.reserve(model.groups.size());
   for (const Group& group : model.groups) names.push_back(name_of(model, group));
   if (model.by != std::vector<std::string>{"path"}) return names;
   std::map<std::string, std::size_t> ends;
@@ -200,6 +201,7 @@ Section suggestions_section(const Model& model, const std::vector<Suggestion>& s
   table.columns.push_back({"gain", "Variance removed", Unit::kShare});
   table.fill(suggestions.size(), [&](std::size_t at) {
     std::vector<Value> row;
+    row.reserve(model.parameters.size() + 2);
     for (std::size_t index = 0; index < model.parameters.size(); ++index)
       row.emplace_back(fmt::to_string(suggestions[at].at[index]));
     row.insert(row.end(), {suggestions[at].cost, suggestions[at].gain});
@@ -224,6 +226,7 @@ Section pictures_section(const Fit& fit, const std::vector<Description>& descrip
     return sum / length_of(model.groups[at].samples);
   };
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(model.groups.size());
   for (std::size_t at = 0; at < model.groups.size(); ++at) order.emplace_back(-weight(at), at);
   std::sort(order.begin(), order.end());
   Data::List groups(std::min(order.size(), kMostDrawn));
@@ -268,6 +271,7 @@ Document surrogate_report(const Fit& fit, const std::vector<Suggestion>& suggest
                [&](std::size_t at) { descriptions[at] = describe(model, model.groups[at]); });
   const Errors errors = typical_errors(model, [](const Group& group) { return group.errors; });
   std::vector<std::string> ranges;
+  ranges.reserve(model.parameters.size());
   for (const Parameter& parameter : model.parameters)
     ranges.push_back(fmt::format("{} from {} to {}", parameter.name, parameter.lowest, parameter.highest));
 

@@ -25,7 +25,7 @@ class ProcessView {
   [[nodiscard]] double noise(const Training& training, double count) const;
   // Of the residuals from the trend.
   [[nodiscard]] regression::GaussianProcess conditioned(const Training& training) const;
-  [[nodiscard]] std::vector<Estimate> predict(const Training& training, const std::vector<Site>& sites) const;
+  [[nodiscard]] std::vector<Estimate> predict(const Training& training, const std::vector<Site>& asked) const;
 
  private:
   const Space& space_;

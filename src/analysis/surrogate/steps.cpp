@@ -163,6 +163,7 @@ Vector gains_in(const Training& training, const regression::GaussianProcess& fit
   // An exact fit has nothing left to explain.
   const double misfit = std::max(fitted.misfit(), length_of(training) / 2);
   std::vector<Scorer> scorers;
+  scorers.reserve(training.space->size());
   for (std::size_t index = 0; index < training.space->size(); ++index)
     scorers.emplace_back(training, index, precision, fitted.weights(), misfit);
   Vector gains;

@@ -166,6 +166,7 @@ std::vector<Suggestion> suggest(const Model& model, SuggestOptions options) {
 
 Table suggestion_table(const Model& model, const std::vector<Suggestion>& suggestions) {
   std::vector<Table::Field> fields;
+  fields.reserve(model.parameters.size() + 2);
   for (std::size_t index = 0; index < model.parameters.size(); ++index)
     fields.push_back({model.parameters[index].name, [&suggestions, index](Table::Row row) {
                         return Cell(suggestions[row.index].at[index]);

@@ -366,6 +366,10 @@ Vector default_spreads(const Space& space, const Structure& structure) {
   }
   constexpr double kShapeDoubt = 0.07;  // how far the second term's exponents stray from those of its shape
   std::fill_n(spreads.begin() + static_cast<std::ptrdiff_t>(layout.second), layout.second, kShapeDoubt);
+  // Along the cliff, a free exponent would stand in for the cliff's own rise, and carry it on for ever.
+  for (std::size_t index = 0; index < space.size(); ++index) {
+    if (structure.cliff[index] != 0) spreads[layout.second + 1 + index] = 0.02;
+  }
   spreads[layout.second] = 2;
   spreads[layout.position] = space.span(structure.cliff) / 2;
   spreads[layout.width] = 0.5;

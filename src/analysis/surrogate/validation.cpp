@@ -264,6 +264,7 @@ std::vector<std::vector<HeldOut>> calibrate(std::vector<Group>& groups,
                                             const std::vector<Training>& trainings,
                                             const std::vector<std::vector<Fold>>& folds) {
   std::vector<std::vector<Errors>> scores;
+  scores.reserve(groups.size());
   for (std::size_t at = 0; at < groups.size(); ++at)
     scores.push_back(scores_of(groups[at], trainings[at], folds[at]));
   draw_together(scores, trainings);
