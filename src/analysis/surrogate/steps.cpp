@@ -29,6 +29,7 @@ Point diagonal_of(const std::vector<Training>& groups) {
       slopes[index].push_back(coefficients[1 + index]);
   }
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(space.size());
   for (std::size_t index = 0; index < space.size(); ++index) order.emplace_back(median(slopes[index]), index);
   std::sort(order.begin(), order.end());
   Point diagonal{};
