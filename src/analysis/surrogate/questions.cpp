@@ -36,6 +36,7 @@ std::vector<Asked> read_points(const Model& model, const Table& table, std::size
   for (const Group& group : model.groups) groups.emplace(group.key, groups.size());
   std::vector<const Table::Field*> by;
   std::vector<const Table::Field*> parameters(model.parameters.size());
+  by.reserve(model.by.size());
   for (const std::string& name : model.by) by.push_back(&table.field(name));
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (index != searched) parameters[index] = &table.field(model.parameters[index].name);
@@ -196,6 +197,7 @@ Table grid_table(const Model& model, const Grid& grid) {
     throw Error("--grid: {} points for each of {} groups are more than {} rows", points->size(),
                 model.groups.size(), kMostRows);
   std::vector<Table::Field> fields;
+  fields.reserve(model.by.size());
   for (std::size_t part = 0; part < model.by.size(); ++part)
     fields.push_back(
         {model.by[part], [&model, part](Table::Row row) { return Cell(model.groups[row.run].key[part]); }});

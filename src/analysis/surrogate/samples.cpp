@@ -85,8 +85,10 @@ void check_columns(const Columns& columns) {
 std::map<Key, std::vector<Measurement>> read_rows(const Table& table, const Model& model, Notes& notes) {
   std::vector<const Table::Field*> numbers;
   std::vector<const Table::Field*> by;
+  numbers.reserve(model.parameters.size());
   for (const Parameter& parameter : model.parameters) numbers.push_back(&table.field(parameter.name));
   numbers.push_back(&table.field(model.metric));
+  by.reserve(model.by.size());
   for (const std::string& name : model.by) by.push_back(&table.field(name));
   std::map<Key, std::vector<Measurement>> groups;
   Key key(by.size());
