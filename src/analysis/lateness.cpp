@@ -4,17 +4,16 @@
 #include <numeric>
 #include <sstream>
 
+#include "numerics/statistics.hpp"
+
 namespace perfloom {
 namespace {
 
-constexpr double kLeastShare = 0.05;
+constexpr double kLeastLateShare = 0.05;
 constexpr double kLeastSeconds = 0.02;  // a few of the scheduler's time slices
 // A rank counts as waiting for a peer if that is this much of its waiting.
 constexpr double kLinkOfChain = 0.1;
 
-double mean_of(const ByRank& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 double max_of(const ByRank& values) { return *std::max_element(values.begin(), values.end()); }
 
 // For each rank, the ranks that wait for its messages. A wait names no peer, so it counts for all of them.
@@ -249,16 +248,16 @@ Lateness::Lateness(const Run& run, const Waiting& waiting)
     network.push_back(split.network);
     off_network.push_back(outside.back() + split.files);
   }
-  const double mean_idle = mean_of(idle);
+  const double mean_idle = mean(idle);
   const double greatest_lead = mean_idle - *std::min_element(idle.begin(), idle.end());
-  imbalance = std::max(std::min(max_of(outside) - mean_of(outside), greatest_lead), 0.0);
+  imbalance = std::max(std::min(max_of(outside) - mean(outside), greatest_lead), 0.0);
 
   const auto what_if = [&](double saved, double at_best) {
     return WhatIf{wall_seconds - saved, std::min(at_best, wall_seconds - saved)};
   };
   balanced = what_if(imbalance, wall_seconds - mean_idle);
   free_network = what_if(saving(network), max_of(off_network));
-  both = what_if(std::max(imbalance + mean_of(network), saving(network)), mean_of(off_network));
+  both = what_if(std::max(imbalance + mean(network), saving(network)), mean(off_network));
 
   if (greatest_lead < threshold()) return;
   for (std::size_t row = 0; row < ranks.size(); ++row) {
@@ -276,6 +275,6 @@ double Lateness::saving(const ByRank& spared) const {
   return std::max(max_of(busy) - after, 0.0);
 }
 
-double Lateness::threshold() const { return std::max(kLeastShare * wall_seconds, kLeastSeconds); }
+double Lateness::threshold() const { return std::max(kLeastLateShare * wall_seconds, kLeastSeconds); }
 
 }  // namespace perfloom

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "launch/bench_program.hpp"
 #include "launch/process.hpp"
+#include "launch/site_probes.hpp"
 
 namespace perfloom {
 
@@ -20,6 +21,7 @@ void run_bench(const std::vector<std::string>& words) {
     if (is_group && !is_value && group.empty()) group = word;
   }
   const bool wants_mpi = group == "mpi" || group == "halo" || group == "verify";
+  use_user_probes();
   std::vector<std::string> command{find_bench_program(wants_mpi, mpi).string()};
   command.insert(command.end(), words.begin(), words.end());
   become(command);

@@ -10,7 +10,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct ClusterOptions {
   Selection selection;
   std::vector<std::filesystem::path> baseline;
   std::vector<std::string> baseline_conditions;
@@ -25,7 +25,7 @@ struct Options {
 };
 
 // Sets the selection's view if it has none, so that the baseline gets the same.
-MetricTable load_metrics(Selection& selection, const Options& options) {
+MetricTable load_metrics(Selection& selection, const ClusterOptions& options) {
   std::vector<std::string> paths;
   paths.reserve(selection.inputs.paths.size());
   for (const auto& path : selection.inputs.paths) paths.push_back(path.string());
@@ -54,7 +54,7 @@ MetricTable load_metrics(Selection& selection, const Options& options) {
   return profile_metrics(*selected.ensemble, std::move(selected.table), profile, options.columns, source);
 }
 
-IndexSettings settings_of(const Options& options, bool draws_stability) {
+IndexSettings settings_of(const ClusterOptions& options, bool draws_stability) {
   constexpr std::int64_t kMostResamples = 10'000;
   constexpr std::int64_t kMostGroups = 100;
   if (options.resamples > kMostResamples) throw Error("--resamples may be at most {}", kMostResamples);
@@ -69,7 +69,7 @@ IndexSettings settings_of(const Options& options, bool draws_stability) {
   return settings;
 }
 
-IndexAnalysis analyse(const Options& options, const IndexSettings& settings) {
+IndexAnalysis analyse(const ClusterOptions& options, const IndexSettings& settings) {
   Selection selection = options.selection;
   MetricTable table = load_metrics(selection, options);
   if (options.baseline.empty()) return analyse_indices(std::move(table), settings);
@@ -80,7 +80,7 @@ IndexAnalysis analyse(const Options& options, const IndexSettings& settings) {
   return analyse_indices(load_metrics(selection, options), std::move(table), settings);
 }
 
-void run(const Options& options) {
+void run(const ClusterOptions& options) {
   if (options.baseline.empty() && options.baseline_conditions.size() + options.baseline_regions.size() > 0)
     throw Error("--baseline-where and --baseline-region need --baseline");
   const DocumentOutput::Format format = options.output.format();
@@ -92,7 +92,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_cluster(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ClusterOptions>();
   Command command =
       program.subcommand("cluster", "Reduce many metrics to a few indices, and find the rows that differ",
                          "  perfloom cluster run.perfloom -o indices.html\n"

@@ -8,7 +8,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct CompareOptions {
   std::filesystem::path base;
   std::filesystem::path next;
   InputOptions inputs;
@@ -17,7 +17,7 @@ struct Options {
   std::optional<double> limit_percent;
 };
 
-void run(const Options& options) {
+void run(const CompareOptions& options) {
   if (options.limit_percent && !(*options.limit_percent >= 0))
     throw Error("--fail-above takes a percentage of 0 or more");
   std::deque<Ensemble> sides;
@@ -48,7 +48,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_compare(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareOptions>();
   Command command =
       program.subcommand("compare", "Show what changed between two runs, ensembles or benchmark results",
                          "  perfloom compare before/ after/ --fail-above 5");

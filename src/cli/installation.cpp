@@ -16,6 +16,7 @@ void add_doctor(Command program) {
       .subcommand("doctor", "Show which MPIs, probes, counters and GPUs were found, and how to get the rest",
                   "  srun -n 1 perfloom doctor")
       .action([] {
+        use_user_probes();
         for (const Checkup& checkup : check_installation()) {
           fmt::print("{} {:<14} {}\n", checkup.remedy.empty() ? ' ' : '!', checkup.subject, checkup.state);
           if (!checkup.remedy.empty()) fmt::print("{:17}{}\n", "", checkup.remedy);

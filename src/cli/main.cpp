@@ -2,14 +2,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "launch/site_probes.hpp"
+
 #include "model/error.hpp"
 
 namespace perfloom {
 namespace {
 
 int run(std::vector<std::string> words) {
-  use_user_probes();
   if (!words.empty() && words.front() == "bench") run_bench({words.begin() + 1, words.end()});
   // The words after "--" never reach the parser, which would split "[a,b]" and read "++".
   std::vector<std::string> after_separator;

@@ -11,7 +11,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct ModelOptions {
   Selection selection;
   surrogate::FitOptions fit;
   std::string method = "auto";
@@ -22,7 +22,7 @@ struct Options {
   std::string cores;
 };
 
-void run(Options options) {
+void run(ModelOptions options) {
   const std::string extension = extension_of(options.output);
   if (extension == "html" && options.report.path.empty()) {
     std::swap(options.report.path, options.output);
@@ -60,7 +60,7 @@ void run(Options options) {
 }  // namespace
 
 void add_model(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ModelOptions>();
   Command command = program.subcommand(
       "model", "Fit a model that predicts a metric from a few runs",
       "  perfloom model runs.csv --params ranks,size --metric time --by kernel -o model.json --report "

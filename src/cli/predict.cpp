@@ -12,7 +12,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct PredictOptions {
   std::vector<std::filesystem::path> files;
   std::filesystem::path output;
   std::vector<std::string> grid;
@@ -21,7 +21,7 @@ struct Options {
   surrogate::Search search;
 };
 
-void check_usage(const Options& options) {
+void check_usage(const PredictOptions& options) {
   if (options.files.size() > 2) throw Error("`predict` takes MODEL.json and at most one POINTS.csv");
   if (options.output.has_extension() && extension_of(options.output) != "csv")
     throw Error("-o {}: `predict` writes CSV, so the name must end in .csv", options.output.string());
@@ -31,7 +31,7 @@ void check_usage(const Options& options) {
 }
 
 // The searched parameter has no values in `grid`, and all others come either from there or from the file.
-Table points_for(const surrogate::Model& model, const Options& options, const surrogate::Grid& grid,
+Table points_for(const surrogate::Model& model, const PredictOptions& options, const surrogate::Grid& grid,
                  const std::string& searched) {
   const bool has_file = options.files.size() == 2;
   std::vector<std::string> needed = model.by;
@@ -52,7 +52,7 @@ Table points_for(const surrogate::Model& model, const Options& options, const su
   return points;
 }
 
-void run(Options options) {
+void run(PredictOptions options) {
   check_usage(options);
   const surrogate::Model model = read_surrogate(options.files[0], surrogate::check_model);
   surrogate::Grid grid = parse_grid(model, options.grid);
@@ -72,7 +72,7 @@ void run(Options options) {
 }  // namespace
 
 void add_predict(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PredictOptions>();
   Command command =
       program.subcommand("predict", "Predict from a model, with 90% intervals",
                          "  perfloom predict model.json points.csv\n"

@@ -15,6 +15,7 @@
 #include "launch/executable.hpp"
 #include "launch/preload.hpp"
 #include "launch/process.hpp"
+#include "launch/site_probes.hpp"
 #include "model/error.hpp"
 #include "model/shell.hpp"
 #include "model/text.hpp"
@@ -153,6 +154,7 @@ void add_record(Command program, const std::vector<std::string>& after_separator
     if (!words.empty() && !after_separator.empty()) words.emplace_back("--");
     words.insert(words.end(), after_separator.begin(), after_separator.end());
     if (words.empty()) throw Error("A command after -- is required");
+    use_user_probes();
     options->command = std::move(words);
     run_record(*options);
   });

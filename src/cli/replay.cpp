@@ -8,6 +8,7 @@
 #include "launch/bench_program.hpp"
 #include "launch/memory_file.hpp"
 #include "launch/process.hpp"
+#include "launch/site_probes.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
@@ -56,6 +57,7 @@ void save_plan(const Arguments& arguments) {
 void replay(const Arguments& arguments) {
   const long rank = format::launcher_rank();
   if (!arguments.saved_plan.empty()) return rank <= 0 ? save_plan(arguments) : void();
+  use_user_probes();
   std::vector<std::string> command{find_bench_program(true, arguments.mpi).string(), "replay"};
   for (std::size_t at = 0; at < kPassedOn.size(); ++at) {
     const std::string_view names = kPassedOn[at].names;

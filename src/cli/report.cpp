@@ -10,7 +10,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct ReportOptions {
   InputOptions inputs;
   DocumentOutput output;
   std::string detail = "summary";
@@ -19,7 +19,7 @@ struct Options {
   StudyOptions study;
 };
 
-void write_as_ipm_log(const Options& options) {
+void write_as_ipm_log(const ReportOptions& options) {
   const Ensemble ensemble = load(options.inputs);
   if (ensemble.regions->runs.size() != 1 || ensemble.runs.empty() || ensemble.runs.front().is_benchmark())
     throw Error("an IPM log holds one profiled run. Give a single profile.");
@@ -29,7 +29,7 @@ void write_as_ipm_log(const Options& options) {
   write_output(options.output.path, [&](std::ostream& out) { write_ipm_log(run, out); });
 }
 
-void run(const Options& options) {
+void run(const ReportOptions& options) {
   const DocumentOutput& output = options.output;
   const std::string format = output.format_name.empty() ? extension_of(output.path) : output.format_name;
   if (format == "ipm-xml" || format == "xml") return write_as_ipm_log(options);
@@ -52,7 +52,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_report(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportOptions>();
   Command command = program.subcommand(
       "report", "Show where a run's time went, how an ensemble scales, or what benchmarks measured",
       "  perfloom report run.perfloom -o report.html\n"

@@ -10,7 +10,7 @@
 namespace perfloom {
 namespace {
 
-struct Options {
+struct TableOptions {
   Selection selection;
   std::filesystem::path output;
   std::vector<std::string> columns;
@@ -35,7 +35,7 @@ Table list_columns(const Table& table) {
           std::move(rows)};
 }
 
-void run(const Options& options) {
+void run(const TableOptions& options) {
   if (options.output.has_extension() && extension_of(options.output) != "csv")
     throw Error("-o {}: `table` writes CSV, so the name must end in .csv", options.output.string());
   if (!options.statistics.empty() && options.group_by.empty()) throw Error("--stats needs --group-by");
@@ -56,7 +56,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_table(Command program) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TableOptions>();
   Command command = program.subcommand(
       "table", "Print profiles or benchmark results as CSV",
       "  perfloom table run.perfloom --view calls --where 'bytes >= 1M' --sort seconds:desc\n"

@@ -15,12 +15,12 @@ using format::Flow;
 
 enum class Role : std::uint8_t { kNone, kSends, kRecv, kIrecv, kStart };
 
-struct Meaning {
+struct MessageCall {
   Role role = Role::kNone;
   Call call = Call::kSend;
 };
 
-Meaning meaning_of(std::string_view name) {
+MessageCall meaning_of(std::string_view name) {
   if (name == "send" || name == "bsend" || name == "rsend") return {Role::kSends, Call::kSend};
   if (name == "ssend") return {Role::kSends, Call::kSsend};
   if (name == "issend") return {Role::kSends, Call::kIssend};
@@ -35,7 +35,7 @@ Meaning meaning_of(std::string_view name) {
 struct Sighting {
   Rank from;
   Rank to;
-  Meaning meaning;
+  MessageCall meaning;
   std::int64_t bytes;
   std::int64_t count;
 
@@ -56,10 +56,10 @@ class Matcher {
  public:
   Matcher(const Run& run, format::ReplayPlan& plan) : run_(run), plan_(plan) {
     const Calls& calls = run.mpi.calls;
-    std::vector<Meaning> meanings;
+    std::vector<MessageCall> meanings;
     for (const std::string& name : plain_call_names(run.mpi)) meanings.push_back(meaning_of(name));
     for (std::size_t row = 0; row < calls.size(); ++row) {
-      const Meaning meaning = meanings[calls.call[row]];
+      const MessageCall meaning = meanings[calls.call[row]];
       const Rank rank = calls.rank[row];
       const bool receives = meaning.role == Role::kRecv || meaning.role == Role::kIrecv;
       if (receives) receives_of_rank_[rank].add(meaning.role, calls.count[row]);

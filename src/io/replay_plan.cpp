@@ -16,26 +16,26 @@ namespace {
 using format::Flow;
 using format::ReplayPlan;
 
-struct Totals {
+struct PlanTotals {
   double count = 0;
   double seconds = 0;  // the mean over ranks
 };
 
 // By the calls' plain names, and by their kinds.
 struct CallTotals {
-  std::map<std::string, Totals> of_name;
-  std::map<std::string, Totals> of_kind;
+  std::map<std::string, PlanTotals> of_name;
+  std::map<std::string, PlanTotals> of_kind;
 
   explicit CallTotals(const MpiProfile& profile) {
-    std::vector<Totals> by_id(profile.call_types.size());
+    std::vector<PlanTotals> by_id(profile.call_types.size());
     for (std::size_t row = 0; row < profile.calls.size(); ++row) {
-      Totals& totals = by_id[profile.calls.call[row]];
+      PlanTotals& totals = by_id[profile.calls.call[row]];
       totals.count += static_cast<double>(profile.calls.count[row]);
       totals.seconds += profile.calls.seconds[row] / static_cast<double>(profile.ranks.size());
     }
     const std::vector<std::string> names = plain_call_names(profile);
     for (std::size_t id = 0; id < by_id.size(); ++id) {
-      for (Totals* sum : {&of_name[names[id]], &of_kind[profile.call_types[id].kind]}) {
+      for (PlanTotals* sum : {&of_name[names[id]], &of_kind[profile.call_types[id].kind]}) {
         sum->count += by_id[id].count;
         sum->seconds += by_id[id].seconds;
       }

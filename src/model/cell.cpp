@@ -8,6 +8,24 @@
 #include "model/text.hpp"
 
 namespace perfloom {
+namespace {
+
+template <class Number>
+std::optional<long double> parse_as(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string_view suffix = text.substr(static_cast<std::size_t>(end - text.data()));
+  const std::size_t power = suffix.empty() ? 0 : std::string_view(" KMG").find(suffix);
+  if (error != std::errc() || suffix.size() > 1 || power == std::string_view::npos) return std::nullopt;
+  return std::ldexp(static_cast<long double>(number), 10 * static_cast<int>(power));
+}
+
+}  // namespace
+
+std::optional<long double> parse_scaled(std::string_view text) {
+  const auto whole = parse_as<std::int64_t>(text);
+  return whole ? whole : parse_as<double>(text);
+}
 
 Cell cell_of(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return *whole;

@@ -32,6 +32,9 @@ Value number_or_text(std::string_view text);
 // is.
 Value setting_value(std::string_view key, std::string_view text);
 
+// A number on a command line, with K, M and G as powers of 1024.
+std::optional<long double> parse_scaled(std::string_view text);
+
 // Numbers, then text, then NaN, then missing; the last two stay last in either direction.
 std::weak_ordering sort_order(const Cell& left, const Cell& right, bool descending = false);
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <compare>
 #include <numeric>
 
@@ -14,22 +12,6 @@
 
 namespace perfloom {
 namespace {
-
-// Takes K, M and G as powers of 1024.
-template <class Number>
-std::optional<long double> parse_as(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const std::string_view suffix = text.substr(static_cast<std::size_t>(end - text.data()));
-  const std::size_t power = suffix.empty() ? 0 : std::string_view(" KMG").find(suffix);
-  if (error != std::errc() || suffix.size() > 1 || power == std::string_view::npos) return std::nullopt;
-  return std::ldexp(static_cast<long double>(number), 10 * static_cast<int>(power));
-}
-
-std::optional<long double> parse_number(std::string_view text) {
-  const auto whole = parse_as<std::int64_t>(text);
-  return whole ? whole : parse_as<double>(text);
-}
 
 using Test = bool (*)(std::partial_ordering);
 
@@ -76,7 +58,7 @@ void Table::keep_where(std::string_view condition) {
   }
   const Field& tested = field(trimmed(condition.substr(0, begin)));
   const std::string_view wanted = trimmed(condition.substr(end));
-  const std::optional<long double> wanted_number = parse_number(wanted);
+  const std::optional<long double> wanted_number = parse_scaled(wanted);
 
   bool has_numbers = false;
   bool has_text = false;

@@ -13,7 +13,7 @@ namespace {
 using Rows = std::vector<std::vector<Value>>;
 using Columns = std::vector<DataTable::Column>;
 
-constexpr std::size_t kSummaryRows = 60;
+constexpr std::size_t kSummaryCases = 60;
 
 // Each row starts with its run's label, which is shown only if there are several.
 Section table_section(const BenchContext& context, Section section, Columns columns, Rows rows,
@@ -43,7 +43,7 @@ Section failures_section(const BenchContext& context) {
       {{"case", "Case", Unit::kCode},
        {"bytes", "Size", Unit::kExactBytes},
        {"note", "What happened", Unit::kText}},
-      std::move(rows), kSummaryRows);
+      std::move(rows), kSummaryCases);
 }
 
 Section checks_section(const BenchContext& context) {
@@ -59,7 +59,7 @@ Section checks_section(const BenchContext& context) {
                        {{"case", "Case", Unit::kCode},
                         {"result", "Result", Unit::kText},
                         {"note", "Note", Unit::kText, false}},
-                       std::move(rows), kSummaryRows);
+                       std::move(rows), kSummaryCases);
 }
 
 Section cases_section(const BenchContext& context) {
@@ -83,7 +83,7 @@ Section cases_section(const BenchContext& context) {
                         {"peak_bytes_per_second", "Peak", Unit::kRate},
                         {"peak_bytes", "at", Unit::kBytes},
                         {"verified", "Verified", Unit::kText}},
-                       std::move(rows), kSummaryRows);
+                       std::move(rows), kSummaryCases);
 }
 
 Section replay_section(const BenchContext& context) {
@@ -108,7 +108,7 @@ Section replay_section(const BenchContext& context) {
                         {"ratio", "Ratio", Unit::kRatio},
                         {"bytes", "Bytes a rank", Unit::kBytes},
                         {"verified", "Verified", Unit::kText}},
-                       std::move(rows), kSummaryRows);
+                       std::move(rows), kSummaryCases);
 }
 
 Section comparison_section(const BenchContext& context) {
@@ -129,7 +129,7 @@ Section comparison_section(const BenchContext& context) {
                         {"ratio", "Time", Unit::kRatio},
                         {"base", "that of", Unit::kCode},
                         {"sizes", "Sizes", Unit::kCount}},
-                       std::move(rows), kSummaryRows);
+                       std::move(rows), kSummaryCases);
 }
 
 void add_fit(const std::string& label, const Curve& curve, Rows& rows) {
@@ -174,7 +174,7 @@ Section fits_section(const BenchContext& context) {
        {"bytes_per_second", "Bandwidth", Unit::kRate},
        {"step", "Step", Unit::kRatio},
        {"error", "Fit error", Unit::kShare}},
-      std::move(rows), kSummaryRows / 3);
+      std::move(rows), kSummaryCases / 3);
 }
 
 Section results_section(const BenchContext& context) {

@@ -13,9 +13,7 @@ namespace {
 
 using Verdict = Change::Verdict;
 
-constexpr std::size_t kSummaryRows = 20;
-
-Value known(double number) { return std::isnan(number) ? Value() : Value(number); }
+constexpr std::size_t kSummaryChanges = 20;
 
 std::string label_of(const ComparedItem& item) {
   return item.where.empty() ? item.name : fmt::format("{} ({})", item.name, item.where);
@@ -48,7 +46,7 @@ DataTable changes_table(const char* key, const ComparedItems& compared, const st
                    {"base_runs", "Base runs", Unit::kCount, false},
                    {"new_runs", "New runs", Unit::kCount, false},
                    {"kind", "Kind", Unit::kText, false}}};
-  table.summary_rows = kSummaryRows;
+  table.summary_rows = kSummaryChanges;
   table.fill(changes.size(), [&](std::size_t index) -> std::vector<Value> {
     const Change& change = changes[index];
     const ComparedItem& item = *change.item;
@@ -95,7 +93,7 @@ void add_one_sided(const ComparedItems& compared, bool has_appeared, Document& d
                   {{"name", "Name", Unit::kCode},
                    {"where", "At", Unit::kText, !items.front()->where.empty()},
                    {"value", "Median", compared.is_seconds ? Unit::kSeconds : Unit::kDecimal}}};
-  table.summary_rows = kSummaryRows / 2;
+  table.summary_rows = kSummaryChanges / 2;
   table.fill(items.size(), [&](std::size_t index) -> std::vector<Value> {
     return {items[index]->name, items[index]->where,
             median((has_appeared ? items[index]->next : items[index]->base).values)};

@@ -1,6 +1,8 @@
 // A report before it has a format. Sections build it; the text, HTML and JSON renderers all serve it.
 #pragma once
 
+#include <cmath>
+
 #include "report/data.hpp"
 
 namespace perfloom {
@@ -24,6 +26,9 @@ template <class T>
 Value value_of(const std::optional<T>& value) {
   return value ? Value(*value) : Value();
 }
+
+// Missing in place of NaN.
+inline Value known(double number) { return std::isnan(number) ? Value() : Value(number); }
 
 struct DataTable {
   struct Column {

@@ -32,7 +32,7 @@ void write_wrapped(const std::string& text, std::string_view first_prefix, std::
   out << line << '\n';
 }
 
-void write_table(const DataTable& table, std::ostream& out) {
+void write_text_table(const DataTable& table, std::ostream& out) {
   const std::size_t rows = std::min(table.rows.size(), table.summary_rows);
   std::vector<std::string> lines(rows + 1);
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
@@ -77,7 +77,7 @@ void render_text(const Document& document, std::ostream& out) {
         out << '\n' << section.title << '\n';
       else
         out << '\n';
-      write_table(table, out);
+      write_text_table(table, out);
     }
   }
   if (!document.footer.empty()) write_wrapped(document.footer, "", out << '\n');

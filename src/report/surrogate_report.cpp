@@ -21,7 +21,6 @@ using namespace surrogate;
 
 constexpr std::size_t kMostDrawn = 200;  // groups
 
-Value known(double number) { return std::isnan(number) ? Value() : Value(number); }
 std::string percent(double share) { return format_number(share, Unit::kShare); }
 std::string name_of(const Model& model, const Group& group) {
   return model.by.empty() ? model.metric : label_of(group.key);

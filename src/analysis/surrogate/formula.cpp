@@ -105,7 +105,7 @@ Formula with_coefficients(const Training& training, Formula formula, const Vecto
 }
 
 // Changes one factor of one term at a time. All factors are tried at once, by two matrix products.
-class Search {
+class TermSearch {
  public:
   using Choice = std::array<std::size_t, kMostParameters>;  // a term's factors
   struct Candidate {
@@ -113,7 +113,7 @@ class Search {
     double cost = HUGE_VAL;
   };
 
-  explicit Search(const Training& training) : training_(training), count_(length_of(training)) {
+  explicit TermSearch(const Training& training) : training_(training), count_(length_of(training)) {
     for (const Factor& factor : factors_) odds_.push_back(std::exp(factor.cost / weight_));
     for (std::size_t parameter = 0; parameter < training.space->size(); ++parameter) {
       levels_.push_back(levels_of(training.sites, parameter).size());
@@ -334,7 +334,7 @@ std::string power_text(const std::string& base, double power) {
 
 Formula search_formula(const Training& training, const Formula& start) {
   const Training searched = training.thinned(kMostSearched);
-  Search search(searched);
+  TermSearch search(searched);
   const Vector weights = weights_for(searched, start);
   Formula formula = with_coefficients(searched, search.run(weights, start), weights);
   if (const Vector robust = weights_for(searched, formula); start.empty() && robust != weights)

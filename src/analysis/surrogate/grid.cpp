@@ -1,10 +1,10 @@
 #include "analysis/surrogate/grid.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <set>
 
+#include "model/cell.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -20,22 +20,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::optional<double> parse_size(std::string_view text) {
-  const std::size_t suffix =
-      text.empty() ? std::string_view::npos : std::string_view("KMG").find(text.back());
-  if (suffix != std::string_view::npos) text.remove_suffix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return std::ldexp(number, 10 * static_cast<int>(suffix + 1));
-}
-
 void add_item(std::string_view item, const std::string& place, std::set<double>& values) {
   Vector numbers;
   for (const std::string_view part : split(item, ':')) {
-    const auto number = parse_size(part);
+    const auto number = parse_scaled(part);
     if (!number || !std::isfinite(*number)) throw Error("{}: '{}' is no number", place, part);
-    numbers.push_back(*number);
+    numbers.push_back(static_cast<double>(*number));
   }
   const double first = numbers[0];
   const double last = numbers[numbers.size() > 1 ? 1 : 0];

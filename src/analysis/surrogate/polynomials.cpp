@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMostSurfaceDegree = 8;
 constexpr std::size_t kMostLocalDegree = 3;
-constexpr std::size_t kMostTerms = 130;
+constexpr std::size_t kMostMonomials = 130;
 
 // The monomials by rising degree, each an earlier one times a parameter.
 class Monomials {
@@ -19,7 +19,7 @@ class Monomials {
         for (std::size_t parameter = steps_[first].second; parameter < space.size(); ++parameter)
           steps_.emplace_back(first, parameter);
       }
-      if (steps_.size() > kMostTerms) break;
+      if (steps_.size() > kMostMonomials) break;
       ends_.push_back(steps_.size());
     }
   }

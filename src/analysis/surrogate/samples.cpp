@@ -294,13 +294,6 @@ void describe_parameters(Model& model) {
 
 std::string label_of(const Key& key) { return fmt::to_string(fmt::join(key, ", ")); }
 
-std::string text_of(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string_view>(&cell)) return std::string(*text);
-  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return fmt::to_string(*whole);
-  const auto* real = std::get_if<double>(&cell);
-  return real == nullptr ? "" : fmt::to_string(*real);
-}
-
 std::string read_number(const Table::Field& field, Table::Row row, double& number) {
   const Cell cell = field.cell(row);
   if (std::holds_alternative<std::monostate>(cell)) return field.name + " is missing";

@@ -24,9 +24,6 @@ Gathered gather(const Table& table, const Columns& columns);
 // A group's name in messages and reports.
 std::string label_of(const std::vector<std::string>& key);
 
-// Equal numbers have equal text, whether they are held as whole or not.
-std::string text_of(const Cell& cell);
-
 // Says why the cell is no finite number, or gives it in `number` and returns "".
 std::string read_number(const Table::Field& field, Table::Row row, double& number);
 

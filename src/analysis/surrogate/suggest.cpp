@@ -18,7 +18,7 @@ constexpr std::size_t kMostSuggestions = 500;
 constexpr std::size_t kMostCandidates = 4000;  // of a larger grid, a random part is tried
 constexpr std::size_t kTargets = 256;          // the points of the grid at which the variance is summed
 constexpr std::size_t kMostGroups = 16;
-constexpr std::size_t kMostSamples = 800;
+constexpr std::size_t kMostKnownPoints = 800;
 
 // What one group's process does not know, as runs are added. That does not depend on their results.
 class Uncertainty {
@@ -29,7 +29,7 @@ class Uncertainty {
         candidates_(candidates),
         sites_(view_.sites(candidates)),
         variances_(view_.kernel().variance(sites_)) {
-    const Training training = Training(space, group).thinned(kMostSamples);
+    const Training training = Training(space, group).thinned(kMostKnownPoints);
     const regression::GaussianProcess fitted = view_.conditioned(training);
     const regression::Sites target_sites = view_.sites(targets);
     const Matrix for_targets = fitted.explained(target_sites);

@@ -29,7 +29,7 @@ std::vector<const Study::Region*> by_total(const Study& study, bool leaves_only)
 
 constexpr std::size_t kSummaryRows = 10;
 
-// Missing in place of NaN.
+// As `known`, and missing after a division by zero too.
 inline Value finite(double number) { return std::isfinite(number) ? Value(number) : Value(); }
 
 }  // namespace perfloom

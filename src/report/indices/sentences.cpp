@@ -20,7 +20,7 @@ std::string capitalised(std::string text) {
   return text;
 }
 
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string whole_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 std::string short_number(double number, int digits) {
   for (const auto& [size, prefix] : {std::pair(1e12, 'T'), {1e9, 'G'}, {1e6, 'M'}, {1e3, 'k'}}) {
@@ -40,7 +40,8 @@ std::string numbers_told(const std::string& name, double own, double others) {
 std::string difference_told(const IndexModel& model, const Difference& difference) {
   const auto& [term, own, others] = difference;
   const std::string& name = model.terms[term].name;
-  if (model.terms[term].level) return fmt::format("{} ({} against {})", name, percent(own), percent(others));
+  if (model.terms[term].level)
+    return fmt::format("{} ({} against {})", name, whole_percent(own), whole_percent(others));
   return numbers_told(name, own, others);
 }
 
@@ -82,7 +83,7 @@ void tell_of_indices(const IndexModel& model, std::vector<std::string>& answer) 
   const bool is_one = leaders.size() == 1;
   answer.push_back(fmt::format("{} come down to {} {} {} of their variance.", subject, leaders.size(),
                                is_one ? "index, which keeps" : "indices, which keep",
-                               percent(kept / static_cast<double>(model.partition.size()))));
+                               whole_percent(kept / static_cast<double>(model.partition.size()))));
   answer.push_back(
       fmt::format("To follow {} next time, collect {}.", is_one ? "it" : "them", listed(leaders, 10)));
   if (const std::vector<std::string> lost = unrepresented(model); !lost.empty())
