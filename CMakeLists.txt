@@ -12,10 +12,12 @@ add_compile_options(-Wall -Wextra -Wconversion)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # With relative paths, another copy of the sources, such as pip's, shares the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
 endif()
 
 option(PERFLOOM_TESTS "Build the unit tests" OFF)
+option(PERFLOOM_UNITY "Compile several files at once, which halves the time of a first build" ON)
 
 add_subdirectory(probes)
 add_subdirectory(src)

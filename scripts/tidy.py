@@ -26,13 +26,17 @@ def precompile(standard: str) -> list[str]:
 
 def write_database(c_files: list[str]) -> None:
     """What is compiled for each MPI is checked for one. The build does not know the C programs."""
-    units = {unit["file"]: unit for unit in json.loads(Path("build/compile_commands.json").read_text())}
+    configure = ["cmake", "--preset", "tests", "-B", str(FOLDER / "units"), "-DPERFLOOM_UNITY=OFF"]
+    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+    database = json.loads((FOLDER / "units/compile_commands.json").read_text())
+    units = {unit["file"]: unit for unit in database}
     precompiled = precompile("c++20")
     for unit in units.values():
         words = [
             word
             for word in shlex.split(unit.pop("command"))
             if word not in ("-O0", "-Wno-maybe-uninitialized")
+            and not word.startswith(("-fPI", "-fvisibility"))
         ]
         is_plain = (
             "-std=c++20" in words and "-O2" in words and not any(word.startswith("-f") for word in words)

@@ -21,6 +21,15 @@ if(NOT EXISTS "${PERFLOOM_PLOTLY_JS}")
                       "or give the file with -DPERFLOOM_PLOTLY_JS=FILE.")
 endif()
 
+set(CMAKE_UNITY_BUILD ${PERFLOOM_UNITY})
+# The Python module links the layers too.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# Their using-directives would reach the files that follow.
+set_source_files_properties(io/surrogate_file.cpp report/surrogate_pictures.cpp report/surrogate_report.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # A layer's headers are visible only to those that link it, so a wrong dependency does not compile.
 function(perfloom_expose target scope folder)
   get_filename_component(name "${folder}" NAME)
@@ -73,7 +82,7 @@ foreach(kind js css)
 endforeach()
 # Outside ccache, which does not see the files that the assembler embeds.
 add_library(perfloom_assets STATIC report/assets.cpp)
-set_target_properties(perfloom_assets PROPERTIES CXX_COMPILER_LAUNCHER "")
+set_target_properties(perfloom_assets PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
 target_link_libraries(perfloom_report PRIVATE perfloom_assets)
 set(joined "${CMAKE_CURRENT_BINARY_DIR}")
 set_source_files_properties(report/assets.cpp PROPERTIES

@@ -7,7 +7,8 @@ add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_tests})
 # Tests need no speed, and compile in half the time.
 target_compile_options(unit-tests PRIVATE -O0)
 target_link_libraries(unit-tests PRIVATE perfloom_bench perfloom_io perfloom_report GTest::gtest_main rapidcheck)
-set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${PERFLOOM_UNITY}
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 # The GPU library's own sources, against a stand-in for CUDA.
 set(gpu_sources ../probes/bench/gpu/queue.cu ../probes/bench/gpu/runtime.cu)
