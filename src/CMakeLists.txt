@@ -93,9 +93,12 @@ perfloom_add_layer(launch)
 target_compile_definitions(perfloom_launch PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfloom_launch PUBLIC perfloom_model perfloom_format PRIVATE PkgConfig::libelf ${CMAKE_DL_LIBS})
 
+perfloom_add_layer(commands)
+target_link_libraries(perfloom_commands PUBLIC perfloom_io perfloom_report)
+
 perfloom_add_layer(cli)
 target_compile_definitions(perfloom_cli PRIVATE PERFLOOM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(perfloom_cli PUBLIC perfloom_io perfloom_launch perfloom_report PRIVATE CLI11::CLI11)
+target_link_libraries(perfloom_cli PUBLIC perfloom_commands perfloom_launch PRIVATE CLI11::CLI11)
 
 add_executable(perfloom cli/main.cpp)
 target_link_libraries(perfloom PRIVATE perfloom_cli)

@@ -399,3 +399,8 @@ def test_the_page_draws_the_group_that_is_searched_for(browser):
     dots = page.evaluate("document.querySelector('.surrogate .js-plotly-plot').data[1]")
     assert dots["z"] == pytest.approx([n / p for p, n in zip(dots["x"], dots["y"], strict=True)], rel=1e-3)
     assert faults == []
+
+
+def test_points_may_spell_their_header_in_another_case():
+    fit([(ranks, size, size / ranks) for ranks, size in GRID])
+    assert ask(write("points.csv", "Ranks,SIZE", [(8, 2000)]))[0]["predicted"] == pytest.approx(250, rel=0.01)

@@ -20,10 +20,7 @@ Command Command::subcommand(const char* name, const char* text, const char* exam
 
 void Command::flag(const char* names, const char* text, bool& value) { app_.add_flag(names, value, text); }
 
-void Command::option(const OptionHelp& help, std::string& value, const std::vector<std::string>& choices) {
-  CLI::Option* option = add(app_, help, value);
-  if (!choices.empty()) option->check(CLI::IsMember(choices).description(""));
-}
+void Command::option(const OptionHelp& help, std::string& value) { add(app_, help, value); }
 
 void Command::option(const OptionHelp& help, std::filesystem::path& value) { add(app_, help, value); }
 
@@ -33,9 +30,10 @@ void Command::option(const OptionHelp& help, std::vector<std::filesystem::path>&
 
 void Command::option(const OptionHelp& help, std::optional<double>& value) { add(app_, help, value); }
 
-void Command::option(const OptionHelp& help, std::optional<std::int64_t>& value, std::int64_t least) {
-  constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
-  add(app_, help, value)->check(CLI::Range(least, kMost).description(""));
+void Command::option(const OptionHelp& help, std::optional<std::int64_t>& value) { add(app_, help, value); }
+
+void Command::on_option(const OptionHelp& help, const std::function<void(const std::int64_t&)>& take) {
+  app_.add_option_function(help.names, take, help.text)->type_name(help.value);
 }
 
 void Command::list(const OptionHelp& help, std::vector<std::string>& values) {

@@ -27,11 +27,12 @@ class Command {
   Command subcommand(const char* name, const char* text, const char* examples);
 
   void flag(const char* names, const char* text, bool& value);
-  void option(const OptionHelp& help, std::string& value, const std::vector<std::string>& choices = {});
+  void option(const OptionHelp& help, std::string& value);
   void option(const OptionHelp& help, std::filesystem::path& value);
   void option(const OptionHelp& help, std::vector<std::filesystem::path>& values);
   void option(const OptionHelp& help, std::optional<double>& value);
-  void option(const OptionHelp& help, std::optional<std::int64_t>& value, std::int64_t least);
+  void option(const OptionHelp& help, std::optional<std::int64_t>& value);
+  void on_option(const OptionHelp& help, const std::function<void(const std::int64_t&)>& take);
   void list(const OptionHelp& help, std::vector<std::string>& values);  // separated by commas
   void repeated(const OptionHelp& help, std::vector<std::string>& values);
 

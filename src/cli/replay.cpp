@@ -1,10 +1,11 @@
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/input_options.hpp"
+#include "cli/console.hpp"
 #include "format/environment.hpp"
 #include "io/output.hpp"
 #include "io/replay_plan.hpp"
+#include "io/source.hpp"
 #include "launch/bench_program.hpp"
 #include "launch/memory_file.hpp"
 #include "launch/process.hpp"
@@ -34,9 +35,8 @@ struct Arguments {
 };
 
 std::string plan_text(const std::filesystem::path& profile) {
-  InputOptions input;
-  input.paths = {profile};
-  const Ensemble ensemble = load(input);
+  const auto read = Source(InputOptions{{profile}}).runs(tell);
+  const Ensemble& ensemble = *read;
   if (ensemble.runs.empty())
     throw Error("{}: a Caliper profile has no messages to replay. Use `perfloom record`.", profile.string());
   if (ensemble.runs.size() > 1)

@@ -129,7 +129,6 @@ std::vector<Part> read_parts(const std::vector<FoundFile>& files, const PathPatt
 }  // namespace
 
 Inputs read_inputs(const InputOptions& options) {
-  if (options.threads) limit_threads(static_cast<std::size_t>(*options.threads));
   const PathPattern pattern(options.path_fields);
   auto [files, warnings, failures] = find_files(options.paths);
   if (files.size() > 1 && std::none_of(files.begin(), files.end(),

@@ -12,7 +12,7 @@ struct InputOptions {
   std::vector<std::filesystem::path> paths;
   bool keep_going = false;
   std::string path_fields{};
-  std::optional<std::int64_t> threads{};
+
   Grain grain = Grain::kRegion;
   // Gets the files read and their total, from any thread but one at a time.
   std::function<void(std::size_t, std::size_t)> progress{};

@@ -1,7 +1,5 @@
 #include "io/selection.hpp"
 
-#include "io/bench_files.hpp"
-#include "io/csv_table.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "model/variants.hpp"
@@ -11,7 +9,7 @@ namespace perfloom {
 namespace {
 
 // Throws if the view shows none of the runs, and warns of those that it leaves out.
-void check_view(const RegionEnsemble& ensemble, const std::string& view, std::vector<std::string>& warnings) {
+void check_view(const RegionEnsemble& ensemble, const std::string& view, const Warn& warn) {
   const auto is_shown = [&](const RegionRun& run) {
     if (view == "runs" || run.is_benchmark) return view == "runs" || view == "bench";
     return view == "regions" || (view != "bench" && run.is_caliper == (view == "records"));
@@ -28,13 +26,12 @@ void check_view(const RegionEnsemble& ensemble, const std::string& view, std::ve
                     : other->is_caliper ? "regions"
                                         : "calls");
     if (std::none_of(runs.begin(), runs.end(), is_shown)) throw Error("{}", message);
-    warnings.push_back(message);
+    warn(message);
   }
   for (const RegionRun& run : runs) {
-    if (!run.is_complete && view != "runs")
-      warnings.push_back(run.path + " is incomplete; `perfloom report` says why");
+    if (!run.is_complete && view != "runs") warn(run.path + " is incomplete; `perfloom report` says why");
     if (run.is_caliper && view == "regions" && run.data.rows.empty())
-      warnings.push_back(run.path + " has no record with a region; --view records shows what it has");
+      warn(run.path + " has no record with a region; --view records shows what it has");
   }
 }
 
@@ -68,40 +65,40 @@ void require_regions(const Selection& selection, bool has_regions) {
     throw Error("{} needs the regions view of profiles. Other tables have --where.", option);
 }
 
-SelectedTable view_of_runs(const Selection& selection) {
-  InputOptions options = selection.inputs;
-  options.grain = selection.view == "records" ? Grain::kRecord
-                  : selection.per_rank        ? Grain::kRegionAndRank
-                                              : Grain::kRegion;
-  Inputs inputs = read_inputs(options);
-  const auto ensemble = std::make_shared<const Ensemble>(std::move(inputs.ensemble));
+SelectedTable view_of_runs(Source& source, const Selection& selection, const Warn& warn) {
+  const Grain grain = selection.view == "records" ? Grain::kRecord
+                      : selection.per_rank        ? Grain::kRegionAndRank
+                                                  : Grain::kRegion;
+  const auto ensemble = source.runs(warn, grain);
   const RegionEnsemble& regions = *ensemble->regions;
   const bool has_profiles =
       !std::all_of(regions.runs.begin(), regions.runs.end(), std::mem_fn(&RegionRun::is_benchmark));
   const std::string view = selection.view.empty() ? (has_profiles ? "regions" : "bench") : selection.view;
-  Table table = make_view(*ensemble, view, options.grain);
-  check_view(regions, view, inputs.warnings);
+  Table table = make_view(*ensemble, view, grain);
+  table.keep_alive(ensemble);
+  check_view(regions, view, warn);
   for (const std::string& name : regions.path_fields) {
     if (table.field(name).role != ColumnRole::kMetadata)
       throw Error("--path-fields: the {} view has a column {} of its own. Choose another name.", view, name);
   }
   require_regions(selection, view == "regions" || (view == "records" && selection.best.empty()));
   if (selection.leaves || !selection.regions.empty()) keep_regions(table, regions, selection);
-  return {ensemble, std::move(table), std::move(inputs.warnings)};
+  return {ensemble, std::move(table)};
 }
 
 }  // namespace
 
-SelectedTable select_table(const Selection& selection) {
-  const auto& paths = selection.inputs.paths;
-  const bool is_plain_csv = paths.size() == 1 && is_csv_table(paths.front()) && !is_bench_file(paths.front());
-  if (is_plain_csv) require_regions(selection, false);
+SelectedTable select_table(Source& source, const Selection& selection, const Warn& warn,
+                           const ExtendView& extend) {
+  std::optional<Table> plain = source.plain_table();
+  if (plain) require_regions(selection, false);
   SelectedTable selected =
-      is_plain_csv ? SelectedTable{nullptr, read_csv_table(paths.front()), {}} : view_of_runs(selection);
+      plain ? SelectedTable{nullptr, std::move(*plain)} : view_of_runs(source, selection, warn);
+  if (extend && selected.ensemble) extend(selected.table, *selected.ensemble);
   for (const std::string& condition : selection.conditions) selected.table.keep_where(condition);
   if (selection.best.empty()) return selected;
-  for (std::string& warning : keep_best(selected.table, *selected.ensemble->regions, selection.best))
-    selected.warnings.push_back(std::move(warning));
+  for (const std::string& warning : keep_best(selected.table, *selected.ensemble->regions, selection.best))
+    warn(warning);
   return selected;
 }
 

@@ -1,15 +1,11 @@
-// From paths to the rows that a command works on.
+// From a source to the rows that a command works on.
 #pragma once
 
-#include <memory>
-
-#include "io/inputs.hpp"
-#include "model/table.hpp"
+#include "io/source.hpp"
 
 namespace perfloom {
 
 struct Selection {
-  InputOptions inputs;
   std::string view;  // empty for the one that suits the inputs
   std::vector<std::string> conditions;
   bool per_rank = false;
@@ -19,12 +15,14 @@ struct Selection {
 };
 
 struct SelectedTable {
-  std::shared_ptr<const Ensemble> ensemble;  // what the table shows; null for a plain CSV file
+  std::shared_ptr<const Ensemble> ensemble;  // what the table shows; null for a plain table
   Table table;
-  std::vector<std::string> warnings;
 };
 
-// The inputs are runs of any kind, or one CSV file with any columns.
-SelectedTable select_table(const Selection& selection);
+// Adds columns to a view of the ensemble, before any row is left out.
+using ExtendView = std::function<void(Table&, const Ensemble&)>;
+
+SelectedTable select_table(Source& source, const Selection& selection, const Warn& warn,
+                           const ExtendView& extend = {});
 
 }  // namespace perfloom

@@ -33,19 +33,30 @@ Table::Table(std::vector<Field> fields, std::vector<Row> rows, Place place)
                [](const Field& field) { return field.by_default; });
 }
 
-const Table::Field& Table::field(std::string_view name) const {
-  std::vector<std::string> names;
+const Table::Field* Table::find(std::string_view name) const {
   for (const Field& field : fields_) {
-    if (trimmed(field.name) == trimmed(name)) return field;
-    names.emplace_back(field.name);
+    if (trimmed(field.name) == trimmed(name)) return &field;
   }
   // A spreadsheet may have changed the case of a header.
-  const auto differs_in_case = [&](const Field& field) {
-    return lower_case(field.name) == lower_case(std::string(trimmed(name)));
-  };
-  if (std::count_if(fields_.begin(), fields_.end(), differs_in_case) == 1)
-    return *std::find_if(fields_.begin(), fields_.end(), differs_in_case);
+  const std::string lowered = lower_case(std::string(trimmed(name)));
+  const auto differs_in_case = [&](const Field& field) { return lower_case(field.name) == lowered; };
+  if (std::count_if(fields_.begin(), fields_.end(), differs_in_case) != 1) return nullptr;
+  return &*std::find_if(fields_.begin(), fields_.end(), differs_in_case);
+}
+
+const Table::Field& Table::field(std::string_view name) const {
+  if (const Field* found = find(name)) return *found;
+  std::vector<std::string> names;
+  names.reserve(fields_.size());
+  for (const Field& field : fields_) names.push_back(field.name);
   throw Error("this view has no column '{}'. {}", name, suggest_names(name, names));
+}
+
+void Table::add(Field field) {
+  if (std::any_of(fields_.begin(), fields_.end(), [&](const Field& own) { return own.name == field.name; }))
+    return;
+  if (field.by_default) shown_.push_back(field);
+  fields_.push_back(std::move(field));
 }
 
 void Table::keep_where(std::string_view condition) {

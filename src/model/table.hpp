@@ -1,4 +1,5 @@
-// A view of an Ensemble as rows and columns. It copies no data, so the Ensemble must outlive it.
+// A view of an Ensemble as rows and columns. It copies no data, so the Ensemble must outlive it or be
+// given to `keep_alive`.
 #pragma once
 
 #include <functional>
@@ -30,6 +31,10 @@ class Table {
   // Stable, missing values last. A key is a column's name, followed by ":desc" for descending order.
   void sort_by(const std::vector<std::string>& keys);
   void show_only(const std::vector<std::string>& names);
+  // Does nothing if a column has that name.
+  void add(Field field);
+  // Makes the table and its copies owners of data that the columns refer to.
+  void keep_alive(std::shared_ptr<const void> data) { owned_.push_back(std::move(data)); }
 
   [[nodiscard]] const std::vector<Field>& shown() const { return shown_; }
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
@@ -38,6 +43,8 @@ class Table {
   [[nodiscard]] std::vector<std::vector<Row>> split(const std::function<std::string(Row)>& key_of) const;
   // Shown or not.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+  // Null if there is none.
+  [[nodiscard]] const Field* find(std::string_view name) const;
   // Throws an Error with the nearest names.
   [[nodiscard]] const Field& field(std::string_view name) const;
   // Where a row comes from, for messages: "runs.csv, line 7".
@@ -48,6 +55,7 @@ class Table {
   std::vector<Field> shown_;
   std::vector<Row> rows_;
   Place place_;
+  std::vector<std::shared_ptr<const void>> owned_;
 };
 
 }  // namespace perfloom

@@ -101,6 +101,8 @@ std::string figure_json(const Figure& figure) {
   return dump(charts, -1);
 }
 
+std::string valid_utf8(std::string_view text) { return Json::parse(dump(text, -1)); }
+
 std::string widget_json(const Widget& widget) { return dump(data_json(widget.data), -1); }
 
 void render_json(const Document& document, std::ostream& out) {

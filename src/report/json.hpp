@@ -8,4 +8,7 @@ namespace perfloom {
 std::string figure_json(const Figure& figure);
 std::string widget_json(const Widget& widget);
 
+// With U+FFFD for bytes that are no UTF-8, as in all of a report's JSON.
+std::string valid_utf8(std::string_view text);
+
 }  // namespace perfloom

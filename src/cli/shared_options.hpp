@@ -1,8 +1,9 @@
-// The options that choose what a subcommand reads.
+// The options that several subcommands share.
 #pragma once
 
 #include "analysis/ensemble/study_options.hpp"
 #include "cli/command.hpp"
+#include "commands/outputs.hpp"
 #include "io/selection.hpp"
 
 namespace perfloom {
@@ -11,13 +12,13 @@ namespace perfloom {
 void add_reading_options(Command command, InputOptions& options);
 // PATH and how to read it.
 void add_input_options(Command command, InputOptions& options);
-// Those, and which rows of which view to take.
+// Which rows of which view to take.
 void add_selection_options(Command command, Selection& selection);
-
 void add_study_options(Command command, StudyOptions& options);
+// -o and --format
+void add_output_options(Command command, DocumentOutput& output);
 
-// These tell of any warnings.
-Ensemble load(const InputOptions& options);
-SelectedTable load(const Selection& selection);
+// Other paths, read in the same way; null if there are none.
+std::shared_ptr<Source> source_like(InputOptions options, std::vector<std::filesystem::path> paths);
 
 }  // namespace perfloom

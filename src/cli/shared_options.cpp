@@ -1,21 +1,22 @@
-#include "cli/input_options.hpp"
+#include "cli/shared_options.hpp"
 
 #include <unistd.h>
 
 #include <chrono>
 #include <iostream>
 
-#include "cli/console.hpp"
+#include "commands/option_checks.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 
 namespace {
 
 // Shows a count on a terminal once reading has taken a while, and wipes it at the end.
-InputOptions with_progress(InputOptions options) {
+void show_progress(InputOptions& options) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
-  if (isatty(STDERR_FILENO) == 0) return options;
+  if (isatty(STDERR_FILENO) == 0) return;
   options.progress = [next = Clock::now() + 300ms, is_shown = false](std::size_t done,
                                                                      std::size_t total) mutable {
     if (done == total && is_shown) std::cerr << "\r\033[K";
@@ -24,17 +25,21 @@ InputOptions with_progress(InputOptions options) {
     next = Clock::now() + 100ms;
     is_shown = true;
   };
-  return options;
 }
 
 }  // namespace
 
 void add_reading_options(Command command, InputOptions& options) {
+  show_progress(options);
   command.flag("--keep-going", "Use the readable files and name the others", options.keep_going);
   command.option(
       {"--path-fields", "PATTERN", "Take metadata from each file's path, as in 'run_{ranks}_{size}'"},
       options.path_fields);
-  command.option({"--threads", "N", "Use at most this many threads [all cores]"}, options.threads, 1);
+  command.on_option({"--threads", "N", "Use at most this many threads [all cores]"},
+                    [](std::int64_t threads) {
+                      require_range("--threads", threads, 1);
+                      limit_threads(static_cast<std::size_t>(threads));
+                    });
 }
 
 void add_input_options(Command command, InputOptions& options) {
@@ -44,7 +49,6 @@ void add_input_options(Command command, InputOptions& options) {
 }
 
 void add_selection_options(Command command, Selection& selection) {
-  add_input_options(command, selection.inputs);
   command.option({"--view", "VIEW",
                   "regions, records, runs, ranks, calls, collectives, traffic or bench [regions or bench]"},
                  selection.view);
@@ -67,18 +71,16 @@ void add_study_options(Command command, StudyOptions& options) {
   command.option({"--metric", "NAME", "A column of the regions view [seconds]"}, options.metric);
 }
 
-Ensemble load(const InputOptions& options) {
-  Inputs inputs = read_inputs(with_progress(options));
-  for (const std::string& warning : inputs.warnings) tell(warning);
-  return std::move(inputs.ensemble);
+void add_output_options(Command command, DocumentOutput& output) {
+  command.option({"-o,--output", "FILE", "Write to a .txt, .html or .json file"}, output.path);
+  command.option({"--format", "FORMAT", "text, html or json [by the file's extension, else text]"},
+                 output.format_name);
 }
 
-SelectedTable load(const Selection& selection) {
-  Selection shown = selection;
-  shown.inputs = with_progress(selection.inputs);
-  SelectedTable selected = select_table(shown);
-  for (const std::string& warning : selected.warnings) tell(warning);
-  return selected;
+std::shared_ptr<Source> source_like(InputOptions options, std::vector<std::filesystem::path> paths) {
+  if (paths.empty()) return nullptr;
+  options.paths = std::move(paths);
+  return std::make_shared<Source>(std::move(options));
 }
 
 }  // namespace perfloom
