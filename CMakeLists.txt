@@ -17,10 +17,14 @@ if(CCACHE)
 endif()
 
 option(PERFLOOM_TESTS "Build the unit tests" OFF)
+option(PERFLOOM_PYTHON "Build the Python module" OFF)
 option(PERFLOOM_UNITY "Compile several files at once, which halves the time of a first build" ON)
 
 add_subdirectory(probes)
 add_subdirectory(src)
+if(PERFLOOM_PYTHON)
+  add_subdirectory(python)
+endif()
 
 # `perfloom build-probes` and `doctor` need these sources beside the program, in a build folder too.
 install(DIRECTORY probes format DESTINATION share/perfloom)

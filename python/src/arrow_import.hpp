@@ -1,0 +1,13 @@
+// A data frame's Arrow stream as a Table.
+#pragma once
+
+#include "arrow_abi.hpp"
+#include "io/source.hpp"
+
+namespace perfloom::arrow {
+
+// Copies the data, so that later changes to the frame reach no result. Columns of neither numbers, truth
+// values nor text are left out with a warning. `name` is for messages.
+Table read_stream(Stream& stream, const std::string& name, const Warn& warn);
+
+}  // namespace perfloom::arrow
