@@ -14,11 +14,14 @@ dependencies:
   - fmt
   - libhwloc
   - liblzma-devel
+  - nanobind
   - ninja
   - nlohmann_json
   - openmpi
+  - pip
   - pkg-config
   - plotly
+  - scikit-build-core
   - tbb-devel
   - zlib
   - zstd

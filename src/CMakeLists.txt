@@ -11,7 +11,11 @@ pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 
 if(NOT EXISTS "${PERFLOOM_PLOTLY_JS}")
-  find_program(python NAMES python3 HINTS "${PROJECT_SOURCE_DIR}/.venv/bin" NO_CACHE REQUIRED)
+  if(Python_EXECUTABLE)
+    set(python "${Python_EXECUTABLE}")
+  else()
+    find_program(python NAMES python3 HINTS "${PROJECT_SOURCE_DIR}/.venv/bin" NO_CACHE REQUIRED)
+  endif()
   execute_process(COMMAND "${python}" -c "import plotly; print(plotly.__path__[0], end='')"
                   OUTPUT_VARIABLE plotly_folder ERROR_QUIET)
   set(PERFLOOM_PLOTLY_JS "${plotly_folder}/package_data/plotly.min.js" CACHE FILEPATH "plotly.min.js" FORCE)
