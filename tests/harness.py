@@ -53,10 +53,10 @@ def started(*command, env=None, **options):
             process.kill()
 
 
-def run(*command, status=0, stdin="", **options):
+def run(*command, status=0, stdin="", timeout=180, **options):
     """`status=None` accepts any."""
     with started(*command, **options) as process:
-        out, err = process.communicate(stdin, timeout=180)
+        out, err = process.communicate(stdin, timeout=timeout)
     assert status in (None, process.returncode), f"status {process.returncode}\n{out}\n{err}"
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 

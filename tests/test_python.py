@@ -204,9 +204,6 @@ def test_bad_files_raise_or_warn(folder):
     with pytest.warns(perfloom.InputWarning, match="left out runs/") as caught:
         runs = perfloom.read(folder, keep_going=True)
     assert (len(runs), runs.warnings) == (48, [str(caught[0].message)])
-    files, failures = perfloom.find_files(folder)
-    assert (len(files), len(failures)) == (49, 0)
-    assert all(map(os.path.exists, files))
     with pytest.raises(TypeError, match="leafs"):
         perfloom.table(runs, leafs=True)
     with pytest.raises(TypeError, match="Give a data frame"):

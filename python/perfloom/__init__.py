@@ -4,7 +4,7 @@ from ._core import Error, InputWarning
 from ._core import version as __version__
 from ._models import Model, model, predict
 from ._reports import Comparison, Report, cluster, compare, report
-from ._sources import Runs, find_files, read
+from ._sources import Runs, read
 from ._tables import Table, table
 
 __all__ = [
@@ -18,7 +18,6 @@ __all__ = [
     "__version__",
     "cluster",
     "compare",
-    "find_files",
     "model",
     "predict",
     "read",

@@ -128,8 +128,3 @@ def read(
     reader = Reader(keep_going, path_fields, threads)
     source = reader.open(_paths(paths), keeps=True)
     return Runs(*source.load(reader.threads), source)
-
-
-def find_files(*paths: Path | Iterable[Path]) -> tuple[list[str], list[str]]:
-    """The files that `read` would read, and a message for each path that cannot be searched."""
-    return _core.find_files(_paths(paths))

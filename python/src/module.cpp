@@ -17,7 +17,6 @@
 #include "commands/report.hpp"
 #include "commands/table.hpp"
 #include "io/csv.hpp"
-#include "io/file_kinds.hpp"
 #include "jobs.hpp"
 #include "report/surrogate_report.hpp"
 
@@ -75,18 +74,6 @@ void bind_sources(nb::module_& module) {
         });
         return std::pair(count, python_texts(warnings));
       });
-  module.def("find_files", [](const std::vector<Path>& paths) {
-    const FoundFiles found = job(0, [&](auto& warn) {
-      FoundFiles all = find_files(paths);
-      for (const Text& warning : all.warnings) warn(warning);
-      return all;
-    });
-    nb::list files;
-
-    for (const FoundFile& file : found.files)
-      files.append(nb::steal(PyUnicode_DecodeFSDefault(file.path.c_str())));
-    return std::pair(files, python_texts(found.failures));
-  });
 }
 
 void bind_tables(nb::module_& module) {
