@@ -27,6 +27,9 @@ enum class Codec : std::uint32_t { kNone, kZstd };
 constexpr std::size_t kFrameTargetBytes = std::size_t{2} << 20;
 constexpr std::size_t kMaxFrameBytes = kFrameTargetBytes + kMaxImageBytes;
 
+// How many times smaller compression may make a frame. Readers refuse a large file that inflates further.
+constexpr std::uint64_t kMaxExpansion = 1000;
+
 struct FrameHeader {
   FrameKind kind;
   Codec codec;

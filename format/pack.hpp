@@ -27,7 +27,7 @@ class FrameWriter {
       // zstd's error codes are huge sizes, so this also covers data that does not shrink.
       const std::size_t bytes =
           compress_(compressed_.data(), plain.size(), plain.data(), plain.size(), kLevel);
-      if (bytes < plain.size()) {
+      if (bytes < plain.size() && plain.size() / kMaxExpansion < bytes) {
         stored = {compressed_.data(), bytes};
         header.codec = Codec::kZstd;
         header.stored_bytes = bytes;
@@ -54,7 +54,9 @@ inline bool write_profile(const char* spool, const File& file, std::string_view 
   Buffer<int> ranks;
   Buffer<char> images;
   if (!file.is_open() || !list_ranks(spool, ranks) || !writer.begin()) return false;
-  if (!symbols.empty() && !writer.write(FrameKind::kSymbols, symbols)) return false;
+  // Without them a reader looks for the modules on disk.
+  const bool has_symbols = !symbols.empty() && symbols.size() <= kMaxFrameBytes;
+  if (has_symbols && !writer.write(FrameKind::kSymbols, symbols)) return false;
   for (const int& rank : ranks) {
     if (!append_image(spool, rank, images)) return false;
     if (images.size() < kFrameTargetBytes && &rank + 1 != ranks.end()) continue;
@@ -99,13 +101,16 @@ inline bool claim_name(Path& path) {
 // On success the spool is gone and `to.path` names the profile. On failure the spool is untouched.
 inline bool pack(const char* spool, Destination& to, std::string_view symbols, Compress compress) {
   const Path partial("%s/packing", spool);
-  if (write_profile(spool, File(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC), symbols, compress) &&
-      (to.replace || claim_name(to.path)) && std::rename(partial.c_str(), to.path.c_str()) == 0) {
+  const bool has_name =
+      write_profile(spool, File(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC), symbols, compress) &&
+      (to.replace || claim_name(to.path));
+  if (has_name && std::rename(partial.c_str(), to.path.c_str()) == 0) {
     remove_spool(spool);
     return true;
   }
   const int cause = errno;
   unlink(partial.c_str());
+  if (has_name && !to.replace) unlink(to.path.c_str());
   errno = cause;
   return false;
 }

@@ -14,6 +14,8 @@ namespace perfloom::format {
 
 constexpr std::string_view kPlanMagic = "perfloom-replay-plan";
 constexpr int kPlanVersion = 1;
+constexpr std::size_t kMaxPlanBytes = std::size_t{4} << 30;
+constexpr std::size_t kMaxPlanLineBytes = std::size_t{64} << 20;
 
 // clang-format off
 enum class Call : std::uint8_t {

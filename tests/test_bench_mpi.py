@@ -95,12 +95,13 @@ def test_a_write_past_a_packed_face_is_found(mpi):
     assert results()[0]["note"].startswith("overrun: rank 1 found 1 byte")
 
 
-def test_a_run_stuck_in_its_first_case_leaves_no_earlier_results(openmpi):
+def test_a_run_stuck_in_its_first_case_says_that_the_file_is_not_its_own(openmpi):
     Path("bench.json").write_text("an earlier run's results")
     variables = {"LD_PRELOAD": openmpi.saboteur, "SABOTAGE": "hang", "CALL": "Recv"}
     arguments = ("--filter", "mpi/latency/host", "--sizes", "64K", "--timeout", 1)
-    openmpi.bench(2, "mpi", *arguments, variables=variables, status=1)
-    assert Path("bench.json").read_text() == ""
+    done = openmpi.bench(2, "mpi", *arguments, variables=variables, status=1)
+    assert "the file of -o is as it was" in done.stderr
+    assert Path("bench.json").read_text() == "an earlier run's results"
 
 
 def test_the_watchdog_names_a_stuck_transfer_and_finished_results_stay(mpi):

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/endings.hpp"
 
 #include "model/error.hpp"
 
@@ -36,10 +36,5 @@ int run(std::vector<std::string> words) {
 }  // namespace perfloom
 
 int main(int argc, char** argv) {
-  try {
-    return perfloom::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    perfloom::tell(error.what());
-    return perfloom::kBadInput;
-  }
+  return perfloom::run_to_an_orderly_end([&] { return perfloom::run({argv + 1, argv + argc}); });
 }

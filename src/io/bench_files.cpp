@@ -1,7 +1,6 @@
 #include "io/bench_files.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 #include <set>
 #include <sstream>
@@ -9,24 +8,14 @@
 #include "format/bench_results.hpp"
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
+#include "io/file_text.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t kOpeningBytes = std::size_t{64} << 10;
-constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-
 enum class Kind : std::uint8_t { kOther, kJson, kOsu, kNvbandwidth, kCsv };
-
-std::string read_text(const fs::path& path, std::size_t most) {
-  std::error_code error;
-  const std::size_t size = fs::file_size(path, error);
-  std::string text(error ? 0 : std::min(size, most), '\0');
-  if (text.empty() || !std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) return "";
-  return text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
 
 bool is_bench_header(const std::vector<std::string>& names) {
   const auto has = [&](const char* name) {
@@ -55,6 +44,7 @@ void read_bench_csv(std::string_view text, const std::string& path, std::deque<R
   std::optional<CsvHeader> header = find_csv_header(text, is_bench_header);
   if (!header) throw Error("it has no header");
   const std::vector<std::string>& names = header->names = csv_keys(header->names);
+  for (const std::string& name : names) limits::kName.require(name.size(), header->row.line);
   struct Part {
     std::string name;
     BenchRecord context;
@@ -98,29 +88,51 @@ void read_bench_csv(std::string_view text, const std::string& path, std::deque<R
   }
 }
 
+// Each becomes a column.
+void require_few_fields(const std::deque<Run>& runs) {
+  std::set<std::string_view> names;
+  for (const Run& run : runs) {
+    for (const auto& item : run.metadata) names.insert(item.first);
+    for (const BenchResult& row : run.bench.rows) {
+      for (const auto& item : row.extras) names.insert(item.first);
+    }
+    limits::require_count(names.size(), limits::kNames, "fields");
+  }
+}
+
 }  // namespace
+
+bool TextLines::next(std::string& line) {
+  if (rest_.empty()) return false;
+  const std::size_t end = std::min(rest_.find('\n'), rest_.size());
+  limits::kBenchLine.require(end, ++number);
+  line = rest_.substr(0, end);
+  lacks_end = end == rest_.size();
+  rest_.remove_prefix(lacks_end ? end : end + 1);
+  return true;
+}
 
 std::vector<std::string> words_of(const std::string& line) {
   std::istringstream words(line);
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-bool is_bench_file(const fs::path& path) { return kind_of(read_text(path, kOpeningBytes)) != Kind::kOther; }
+bool opens_like_bench_file(std::string_view opening) { return kind_of(opening) != Kind::kOther; }
+
+bool is_bench_file(const fs::path& path) { return opens_like_bench_file(opening_of(path)); }
 
 bool is_own_bench_file(const fs::path& path) {
-  const std::string opening = read_text(path, kOpeningBytes);
+  const std::string opening = opening_of(path);
   return kind_of(opening) != Kind::kOther && opening.find(format::kBenchVersionKey) != std::string::npos;
 }
 
 std::deque<Run> read_bench_file(const fs::path& path) {
   std::deque<Run> runs;
   try {
-    if (fs::file_size(path) > kMostBytes)
-      throw Error("benchmark results may take at most {} MiB", kMostBytes >> 20);
-    const std::string text = read_text(path, kMostBytes);
+    std::string text = read_text(path, limits::kBenchFile);
     const Kind kind = kind_of(std::string_view(text).substr(0, kOpeningBytes));
     if (kind == Kind::kCsv) {
-      read_bench_csv(csv_text(text), path.string(), runs);
+      read_bench_csv(csv_text(std::move(text)), path.string(), runs);
     } else {
       Run& run = runs.emplace_back();
       run.path = path.string();
@@ -134,8 +146,9 @@ std::deque<Run> read_bench_file(const fs::path& path) {
       if (!run.is_benchmark())
         throw Error("it holds no results{}", skipped.empty() ? "" : ": " + skipped.front().second);
     }
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
+    require_few_fields(runs);
+  } catch (...) {
+    rethrow_naming(path);
   }
   return runs;
 }

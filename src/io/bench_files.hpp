@@ -10,6 +10,7 @@ namespace perfloom {
 
 // By content, whatever its name.
 bool is_bench_file(const std::filesystem::path& path);
+bool opens_like_bench_file(std::string_view opening);
 // As `perfloom bench` wrote it.
 bool is_own_bench_file(const std::filesystem::path& path);
 

@@ -27,6 +27,20 @@ void read_nvbandwidth_text(std::string_view text, Run& run);
 void add_nvbandwidth_matrix(const std::string& test, const std::string& description,
                             const std::vector<std::vector<std::string>>& cells, Run& run);
 
+class TextLines {
+ public:
+  explicit TextLines(std::string_view text) : rest_(text) {}
+
+  // False at the end. Throws for a line past the limit.
+  bool next(std::string& line);
+
+  std::size_t number = 0;  // of the last line given
+  bool lacks_end = false;
+
+ private:
+  std::string_view rest_;
+};
+
 std::vector<std::string> words_of(const std::string& line);
 
 }  // namespace perfloom

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/bench_formats.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
@@ -37,8 +38,9 @@ BenchRecord record_of(const Json& object, std::string place) {
     const Json& value = item.value();
     if (value.is_string()) record.fields[item.key()] = value.get<std::string>();
     if (value.is_boolean()) record.fields[item.key()] = value.dump();
-    if (value.is_number_integer()) record.fields[item.key()] = value.get<std::int64_t>();
-    if (value.is_number_float()) record.fields[item.key()] = value.get<double>();
+    if (!value.is_number()) continue;
+    const bool is_whole = value.is_number_integer() && value.get<double>() < 0x1p63;
+    record.fields[item.key()] = is_whole ? Value(value.get<std::int64_t>()) : Value(value.get<double>());
   }
   return record;
 }
@@ -74,6 +76,7 @@ void read_nvbandwidth(const Json& file, Run& run) {
 
 void read_bench_json(std::string_view text, Run& run) {
   const std::string valid = with_nulls(text.substr(std::min(text.find('{'), text.size())));
+  limits::require_shallow_json(valid);
   try {
     const Json file = Json::parse(valid);
     file.contains("nvbandwidth") ? read_nvbandwidth(file["nvbandwidth"], run) : read_google(file, run);

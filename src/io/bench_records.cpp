@@ -3,6 +3,7 @@
 #include "format/bench_results.hpp"
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -68,7 +69,7 @@ class Reader {
   [[noreturn]] void refuse(std::string_view name, std::string_view wanted) {
     const std::string spelled = text(name);
     throw Error("{}: {} must be {}{}", record_.place, name, wanted,
-                spelled.empty() ? "" : fmt::format(", not '{}'", spelled));
+                spelled.empty() ? "" : fmt::format(", not '{:.60}'", spelled));
   }
 
  private:
@@ -121,9 +122,10 @@ double seconds_in(Reader& in) {
 std::vector<std::string> name_parts(const std::string& name) {
   std::vector<std::string> parts(1);
   for (const char c : name) c == '/' ? void(parts.emplace_back()) : parts.back().push_back(c);
-  std::erase_if(parts, [](const std::string& part) {
+  const auto is_setting = [](const std::string& part) {
     return part == "manual_time" || part == "real_time" || part.starts_with("repeats:");
-  });
+  };
+  parts.erase(std::remove_if(parts.begin() + 1, parts.end(), is_setting), parts.end());
   return parts;
 }
 
@@ -139,8 +141,9 @@ void name_cases(std::vector<BenchResult>& rows) {
   for (const BenchResult& row : rows) {
     const std::vector<std::string> parts = name_parts(row.name);
     std::vector<bool>& flags = is_size.try_emplace(parts.front(), parts.size(), true).first->second;
+    flags.resize(std::min(flags.size(), parts.size()));
     for (std::size_t at = 0; at < flags.size(); ++at)
-      flags[at] = flags[at] && at < parts.size() && spells_size(parts[at], row.bytes);
+      flags[at] = flags[at] && spells_size(parts[at], row.bytes);
   }
   for (BenchResult& row : rows) {
     const std::vector<std::string> parts = name_parts(row.name);
@@ -261,7 +264,9 @@ void add_bench_context(const BenchRecord& context, Run& run) {
   if (version > format::kBenchVersion)
     throw Error("its format, {}, is newer than this Perfloom's, {}. Use a newer Perfloom.", version,
                 format::kBenchVersion);
-  run.ranks = static_cast<Rank>(std::min<std::int64_t>(in.count("ranks").value_or(0), INT32_MAX));
+  const std::int64_t ranks = in.count("ranks").value_or(0);
+  if (ranks > limits::kRanks) in.refuse("ranks", fmt::format("at most {}", limits::kRanks));
+  run.ranks = static_cast<Rank>(ranks);
   run.metadata = context.fields;
   run.metadata.erase("ranks");
 }

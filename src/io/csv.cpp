@@ -101,19 +101,17 @@ void write_csv_files(const Table& table, const std::string& name) {
   };
   const auto files = table.split(name_of);
   if (files.empty()) throw Error("no row is left, so -o {} names no file", name);
+  std::vector<std::filesystem::path> paths;
   for (const auto& rows : files) {
-    for (const std::filesystem::path& part : std::filesystem::path(name_of(rows.front()))) {
+    for (const std::filesystem::path& part : paths.emplace_back(name_of(rows.front()))) {
       if (part.native().size() > kMostNameBytes)
         throw Error("{}: -o {} gives a name of over {} bytes", table.place(rows.front()), name,
                     kMostNameBytes);
     }
   }
-  for (const auto& rows : files) {
-    const std::filesystem::path path = name_of(rows.front());
-    std::error_code reported_by_writing;
-    create_directories(path.parent_path(), reported_by_writing);
-    write_output(path, [&](std::ostream& out) { write_rows(table, rows, out); });
-  }
+  std::error_code reported_by_writing;
+  for (const std::filesystem::path& path : paths) create_directories(path.parent_path(), reported_by_writing);
+  write_outputs(paths, [&](std::size_t index, std::ostream& out) { write_rows(table, files[index], out); });
 }
 
 }  // namespace perfloom

@@ -49,6 +49,8 @@ Cell plain_number(std::string_view text) {
 }
 
 Cell spelled_number(std::string_view text, char decimal_mark) {
+  constexpr std::size_t kLongest = 500;  // the largest double, with its thousands marked
+  if (text.size() > kLongest) return {};
   const char other_mark = decimal_mark == '.' ? ',' : '.';
   std::string plain = with_ascii_signs(text);
   const bool is_percent = plain.ends_with('%');

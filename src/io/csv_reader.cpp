@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -59,7 +60,8 @@ std::vector<CsvRow> opening(std::string_view text, char separator) {
     const std::string_view rest = text.substr(at);
     const std::size_t end = end_of_row(rest, separator);
     // A title may hold a stray quote.
-    rows.push_back({line, rest.substr(0, end != kNowhere ? end : end_of_line(rest, 0))});
+    rows.push_back({line, rest.substr(0, end <= limits::kCsvRow.bytes ? end : end_of_line(rest, 0))});
+    limits::kCsvRow.require(rows.back().text.size(), line);
     line += lines_of(rows.back().text);
     at += rows.back().text.size() + 1;
   }
@@ -71,6 +73,11 @@ std::vector<std::string> filled_cells(std::string_view row, char separator) {
   const auto& cells = splitter.split(row, separator);
   const auto last = std::find_if(cells.rbegin(), cells.rend(), [](auto cell) { return !cell.empty(); });
   return {cells.begin(), last.base()};
+}
+
+void require_few_cells(std::size_t cells, const CsvRow& row) {
+  if (cells > limits::kCsvColumns)
+    throw Error("line {}: a table may have at most {} columns", row.line, limits::kCsvColumns);
 }
 
 // A line of the opening, as one separator would split it.
@@ -150,7 +157,7 @@ const std::vector<std::string_view>& CsvCells::split(std::string_view row, char 
   cells_.clear();
   unquoted_.clear();
   unquoted_.reserve(row.size());  // so that it never moves
-  for (std::size_t at = 0; at <= row.size(); ++at) {
+  for (std::size_t at = 0; at <= row.size() && cells_.size() <= limits::kCsvColumns; ++at) {
     while (at < row.size() && is_padding(row[at], separator)) ++at;
     const bool is_quoted = at < row.size() && row[at] == '"';
     const std::size_t start = unquoted_.size();
@@ -171,7 +178,6 @@ const std::vector<std::string_view>& CsvCells::split(std::string_view row, char 
 }
 
 std::string csv_text(std::string text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   for (std::size_t at = 0; (at = text.find('\r', at)) != kNowhere; ++at) {
     if (text[at + 1] != '\n') text[at] = '\n';
   }
@@ -192,6 +198,7 @@ std::optional<CsvHeader> find_csv_header(
 CsvHeader guess_csv_header(std::string_view text) {
   const std::vector<Shape> shapes = best_shapes(text);
   if (shapes.empty()) throw Error("it holds no table");
+  for (const Shape& shape : shapes) require_few_cells(shape.cells, shape.header.row);
   const std::size_t most = typical_cells(shapes);
   const std::size_t fewest = typical(shapes, [](const Shape& shape) { return shape.header.names.size(); });
   const std::size_t numbers = typical(shapes, [](const Shape& shape) { return shape.numbers; });
@@ -227,7 +234,7 @@ std::vector<std::string> csv_keys(std::vector<std::string> names) {
 std::vector<CsvRow> csv_rows(std::string_view text, const CsvHeader& header) {
   std::set<std::string_view> names;
   for (const std::string& name : header.names) {
-    if (!name.empty() && !names.insert(name).second) throw Error("it has two columns named {}", name);
+    if (!name.empty() && !names.insert(name).second) throw Error("it has two columns named {:.200}", name);
   }
   // A single column writes a missing value as "".
   const std::string fillers = std::string(header.names.size() > 1 ? "\" \t\r" : " \t\r") + header.separator;
@@ -239,8 +246,12 @@ std::vector<CsvRow> csv_rows(std::string_view text, const CsvHeader& header) {
     const std::size_t end = end_of_row(text, header.separator);
     if (end == kNowhere) throw Error("line {}: a quote is never closed; the file may be cut short", line);
     const std::string_view row = text.substr(0, end);
-    if (row.find_first_not_of(fillers) != kNowhere && trimmed(row) != trimmed(header_text))
+    limits::kCsvRow.require(end, line);
+    if (row.find_first_not_of(fillers) != kNowhere && trimmed(row) != trimmed(header_text)) {
       rows.push_back({line, row});
+      // It cannot have enough cells, and is refused before anyone makes room for them.
+      if (CsvCells cells; end + 1 < header.names.size()) csv_cells(rows.back(), header, cells);
+    }
     line += lines_of(row);
     text.remove_prefix(end);
   }
@@ -249,6 +260,7 @@ std::vector<CsvRow> csv_rows(std::string_view text, const CsvHeader& header) {
 
 const std::vector<std::string_view>& csv_cells(const CsvRow& row, const CsvHeader& header, CsvCells& cells) {
   const auto& found = cells.split(row.text, header.separator);
+  require_few_cells(found.size(), row);
   if (found.size() < header.names.size() || std::any_of(found.begin() + std::ssize(header.names), found.end(),
                                                         [](auto cell) { return !cell.empty(); }))
     throw Error("line {} has {} cells, but the header has {}", row.line, found.size(), header.names.size());

@@ -13,7 +13,8 @@ struct CsvRow {
   std::string_view text;
 };
 
-// A row's cells, without quotes and the spaces around them. They last until the next split.
+// A row's cells, without quotes and the spaces around them. They last until the next split, which
+// stops one cell past the limit on columns.
 class CsvCells {
  public:
   const std::vector<std::string_view>& split(std::string_view row, char separator);
@@ -29,7 +30,7 @@ struct CsvHeader {
   std::vector<std::string> names;  // as spelled, up to the last that is not empty
 };
 
-// Drops a byte-order mark and makes every line end in '\n', as the functions below expect.
+// Makes every line end in '\n', as the functions below expect.
 std::string csv_text(std::string text);
 
 // Of a table whose names are known; `is_header` gets them as keys.

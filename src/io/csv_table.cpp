@@ -2,12 +2,11 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
-#include <fstream>
 #include <memory>
 
 #include "io/csv_numbers.hpp"
 #include "io/csv_reader.hpp"
+#include "io/file_text.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "numerics/parallel.hpp"
@@ -233,17 +232,6 @@ class SheetReader {
   Sheet sheet_;
 };
 
-std::string read_file(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::size_t size = std::filesystem::file_size(path, error);
-  if (error) throw Error("{}", error.message());
-  std::string text(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text)))
-    throw Error("{}", std::strerror(errno));
-  if (text.find('\0') != std::string::npos) throw Error("it is not UTF-8 text. Save it as \"CSV UTF-8\".");
-  return text;
-}
-
 }  // namespace
 
 bool is_csv_table(const std::filesystem::path& path) {
@@ -253,7 +241,8 @@ bool is_csv_table(const std::filesystem::path& path) {
 }
 
 Table read_csv_table(const std::filesystem::path& path) try {
-  const std::string text = csv_text(read_file(path));
+  const std::string text = csv_text(read_text(path, limits::kCsvFile));
+  if (text.find('\0') != std::string::npos) throw Error("it is not UTF-8 text. Save it as \"CSV UTF-8\".");
   SheetReader reader(text);
   const auto sheet = std::make_shared<const Sheet>(reader.read());
   std::vector<Table::Row> rows;
@@ -275,8 +264,8 @@ Table read_csv_table(const std::filesystem::path& path) try {
   return {std::move(fields), std::move(rows), [sheet, path](Table::Row row) {
             return fmt::format("{}, line {}", path.string(), sheet->lines[row.index]);
           }};
-} catch (const Error& error) {
-  throw Error("{}: {}", path.string(), error.what());
+} catch (...) {
+  rethrow_naming(path);
 }
 
 }  // namespace perfloom

@@ -11,6 +11,7 @@
 #include "format/spool.hpp"
 #include "io/bench_files.hpp"
 #include "io/caliper/json_split.hpp"
+#include "io/file_text.hpp"
 #include "io/ipm.hpp"
 #include "io/spools.hpp"
 #include "model/text.hpp"
@@ -121,14 +122,11 @@ void drop_repeats(std::vector<FoundFile>& files) {
 FileKind kind_of_file(const std::string& path) {
   if (has_cali_extension(path)) return FileKind::kCali;
   if (path.ends_with(format::kProfileExtension)) return FileKind::kProfile;
-  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return FileKind::kUnknown;
-  std::string opening(std::size_t{16} << 10, '\0');
-  std::ifstream file(path, std::ios::binary);
-  opening.resize(static_cast<std::size_t>(file.read(opening.data(), std::ssize(opening)).gcount()));
+  const std::string opening = opening_of(path);
   if (opening.starts_with("__rec=")) return FileKind::kCali;
-  if (caliper::is_json_split(opening)) return FileKind::kJsonSplit;
-  if (is_ipm_log(path)) return FileKind::kIpm;
-  return is_bench_file(path) ? FileKind::kBench : FileKind::kUnknown;
+  if (caliper::is_json_split(std::string_view(opening).substr(0, 16 << 10))) return FileKind::kJsonSplit;
+  if (is_ipm_log(opening)) return FileKind::kIpm;
+  return opens_like_bench_file(opening) ? FileKind::kBench : FileKind::kUnknown;
 }
 
 FoundFiles find_files(const std::vector<fs::path>& paths) {

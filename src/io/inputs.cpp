@@ -1,16 +1,14 @@
 #include "io/inputs.hpp"
 
-#include <fcntl.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
-#include <cstring>
 #include <mutex>
 
 #include "io/bench_files.hpp"
 #include "io/caliper/cali_reader.hpp"
 #include "io/caliper/json_split.hpp"
 #include "io/file_kinds.hpp"
+#include "io/file_text.hpp"
 #include "io/ipm.hpp"
 #include "io/native.hpp"
 #include "io/path_fields.hpp"
@@ -22,39 +20,7 @@ namespace perfloom {
 namespace fs = std::filesystem;
 namespace {
 
-// One buffer serves file after file, with three system calls for each and zeros after its end.
-class FileText {
- public:
-  std::string_view read(const std::string& path, std::uintmax_t most_bytes) {
-    const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (file.number < 0) throw Error("cannot open it: {}. Check the path.", std::strerror(errno));
-    std::size_t size = 0;
-    for (ssize_t got = 0;
-         (got = ::read(file.number, bytes_.data() + size, bytes_.size() - kPadding - size)) != 0;) {
-      if (got < 0) throw Error("cannot read it: {}", std::strerror(errno));
-      size += static_cast<std::size_t>(got);
-      if (size + kPadding < bytes_.size()) continue;
-      std::error_code error;
-      const std::uintmax_t stated = fs::file_size(path, error);
-      const std::uintmax_t whole = error || stated < size ? 2 * size : stated;
-      if (whole > most_bytes) throw Error("such a file may take at most {} MiB", most_bytes >> 20);
-      bytes_.resize(whole + kPadding + 1);
-    }
-    std::fill_n(bytes_.data() + size, kPadding, '\0');
-    return {bytes_.data(), size};
-  }
-
- private:
-  static constexpr std::size_t kPadding = caliper::CaliSyntax::kPadding;
-  struct Descriptor {
-    int number;
-    ~Descriptor() {
-      if (number >= 0) close(number);
-    }
-  };
-
-  std::string bytes_ = std::string(std::size_t{128} << 10, '\0');
-};
+static_assert(FileText::kPadding >= caliper::CaliSyntax::kPadding);
 
 // What one thread makes of some neighbouring files.
 struct Part {
@@ -83,11 +49,11 @@ class PartReader {
   void read_caliper(const FoundFile& file) {
     try {
       if (file.kind == FileKind::kCali)
-        return cali_.read(file.path, text_.read(file.path, std::uintmax_t{2} << 30));
-      caliper::read_json_split(file.path, text_.read(file.path, std::uintmax_t{512} << 20), grain_,
+        return cali_.read(file.path, text_.read(file.path, limits::kCaliFile));
+      caliper::read_json_split(file.path, text_.read(file.path, limits::kJsonSplitFile), grain_,
                                part_.regions);
-    } catch (const Error& error) {
-      throw Error("{}: {}", file.path, error.what());
+    } catch (...) {
+      rethrow_naming(file.path);
     }
   }
 

@@ -8,8 +8,8 @@
 
 namespace perfloom {
 
-// By content, whatever its name.
-bool is_ipm_log(const std::filesystem::path& path);
+// By the first bytes of a file.
+bool is_ipm_log(std::string_view opening);
 
 Run read_ipm_log(const std::filesystem::path& path);
 

@@ -3,9 +3,13 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <fstream>
 #include <memory>
+#include <utility>
 
+#include "format/lines.hpp"
+#include "io/file_text.hpp"
 #include "io/ipm.hpp"
 #include "io/ipm_tasks.hpp"
 #include "model/error.hpp"
@@ -15,8 +19,6 @@ namespace perfloom {
 namespace {
 
 constexpr double kLargestNumber = 0x1p62;
-constexpr std::int64_t kMostRanks = 1 << 26;
-constexpr std::size_t kDeepestRegion = 256;
 
 // IPM writes users' text as it is, one element a line. This makes such a line valid XML.
 void repair(std::string& line) {
@@ -41,6 +43,7 @@ void repair(std::string& line) {
 class Parser {
  public:
   explicit Parser(Run& run) : run_(run) {
+    if (!xml_) throw std::bad_alloc();
     XML_SetUserData(xml_.get(), this);
     XML_SetElementHandler(
         xml_.get(),
@@ -49,15 +52,26 @@ class Parser {
         },
         [](void* self, const char* name) { guarded(self, &Parser::close, name); });
     XML_SetCharacterDataHandler(xml_.get(), [](void* self, const char* text, int length) {
-      static_cast<Parser*>(self)->text_.append(text, static_cast<std::size_t>(length));
+      guarded(self, &Parser::add_text, std::string_view(text, static_cast<std::size_t>(length)));
     });
+    // It could define entities, which expand without bound.
+    XML_SetStartDoctypeDeclHandler(
+        xml_.get(), [](void* self, const char*, const char*, const char*, int has_definitions) {
+          if (has_definitions != 0) guarded(self, &Parser::refuse_definitions);
+        });
   }
 
-  void feed(std::string_view text, bool is_last) {
-    if (XML_Parse(xml_.get(), text.data(), static_cast<int>(text.size()), is_last ? 1 : 0) == XML_STATUS_OK)
+  // `file_bytes` also counts what was left out of the text.
+  void feed(std::string_view text, std::size_t file_bytes, bool is_last) {
+    bytes_since_tag_ += file_bytes;
+    if (XML_Parse(xml_.get(), text.data(), static_cast<int>(text.size()), is_last ? 1 : 0) == XML_STATUS_OK) {
+      if (bytes_since_tag_ > limits::kXmlPiece.bytes)
+        limits::kXmlPiece.refuse(XML_GetCurrentLineNumber(xml_.get()));
       return;
+    }
     const XML_Error error = XML_GetErrorCode(xml_.get());
     const auto line = XML_GetCurrentLineNumber(xml_.get());
+    if (error == XML_ERROR_NO_MEMORY || lacks_memory_) throw std::bad_alloc();
     if (error == XML_ERROR_NO_ELEMENTS || error == XML_ERROR_UNCLOSED_TOKEN)
       throw Error("the log is cut short at line {}, after {} of {} ranks. IPM did not finish writing it.",
                   line, finished_tasks_, run_.ranks);
@@ -72,18 +86,26 @@ class Parser {
   static void guarded(void* self, void (Parser::*step)(Parameters...), Arguments... arguments) {
     Parser& parser = *static_cast<Parser*>(self);
     try {
-      if (parser.failure_.empty()) (parser.*step)(arguments...);
+      if (parser.failure_.empty() && !parser.lacks_memory_) (parser.*step)(arguments...);
+      return;
+    } catch (const std::bad_alloc&) {
+      parser.lacks_memory_ = true;
     } catch (const std::exception& error) {
       parser.failure_ = error.what();
-      XML_StopParser(parser.xml_.get(), XML_FALSE);
     }
+    XML_StopParser(parser.xml_.get(), XML_FALSE);
   }
+
+  void add_text(std::string_view text) { text_.append(text); }
+  void refuse_definitions() { throw Error("an IPM log may define no entities or other parts of a DOCTYPE"); }
 
   static double take_number(std::string_view& text, std::string_view what) {
     text = trimmed(text);
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || !(std::abs(value) < kLargestNumber))
+    // Such as the decimal comma of an application that has set its locale.
+    const bool goes_on = end != text.data() + text.size() && !trimmed({end, 1}).empty();
+    if (error != std::errc() || goes_on || !(std::abs(value) < kLargestNumber))
       throw Error("{} is '{:.40}', and no number", what, text);
     text.remove_prefix(static_cast<std::size_t>(end - text.data()));
     return value;
@@ -112,8 +134,17 @@ class Parser {
     return value ? std::llround(*value) : otherwise;
   }
 
+  // All of a log's counts have a sum, so any part of them has.
+  std::int64_t count(std::int64_t value) {
+    counts_ = limits::checked_sum(counts_, value);
+    return value;
+  }
+
   CallId call(std::string_view attribute) {
-    const CallId id = calls_.intern(find(attribute).value_or("unnamed"));
+    const std::string_view name = find(attribute).value_or("unnamed");
+    limits::kName.require(name.size());
+    const CallId id = calls_.intern(name);
+    limits::require_count(calls_.size(), limits::kNames, "different calls");
     if (id == run_.mpi.call_types.size())
       run_.mpi.call_types.push_back({calls_[id], kind_of_call(calls_[id])});
     return id;
@@ -122,7 +153,10 @@ class Parser {
   void open_task() {
     const double rank = amount("mpi_rank");
     const double size = amount("mpi_size");
-    if (rank >= size || size > kMostRanks || (!tasks.empty() && size != run_.ranks))
+    if (tasks.size() > finished_tasks_) throw Error("a task lies within that of rank {}", tasks.back().rank);
+    limits::require_count(static_cast<std::size_t>(size), limits::kRanks, "ranks");
+    if (rank >= size || rank != std::floor(rank) || size != std::floor(size) ||
+        (!tasks.empty() && size != run_.ranks))
       throw Error("rank {} of {} does not belong to this job", rank, size);
     tasks.emplace_back().rank = static_cast<Rank>(rank);
     open_regions_.clear();
@@ -136,27 +170,30 @@ class Parser {
   }
 
   void open_region(IpmTask& task) {
-    if (open_regions_.size() >= kDeepestRegion) throw Error("regions lie more than {} deep", kDeepestRegion);
+    if (open_regions_.size() >= limits::kIpmRegionDepth)
+      throw Error("regions may nest at most {} deep", limits::kIpmRegionDepth);
     // Version 0.98 numbers them in order.
-    task.regions.push_back({std::string(find("label").value_or("unnamed")),
-                            whole("id", std::ssize(task.regions)),
-                            open_regions_.empty() ? std::nullopt : std::optional(open_regions_.back()),
-                            whole("nexits", 1), number("wtime").value_or(0), number("mtime").value_or(0)});
+    task.regions.push_back(
+        {std::string(find("label").value_or("unnamed")), whole("id", std::ssize(task.regions)),
+         open_regions_.empty() ? std::nullopt : std::optional(open_regions_.back()),
+         count(whole("nexits", 1)), number("wtime").value_or(0), number("mtime").value_or(0)});
     open_regions_.push_back(task.regions.size() - 1);
   }
 
   void open(std::string_view name, const char** attributes) {
+    if (++depth_ > limits::kXmlDepth) throw Error("XML may nest at most {} deep", limits::kXmlDepth);
+    bytes_since_tag_ = 0;
     attributes_ = attributes;
     text_.clear();
     if (name == "task") return open_task();
     if (tasks.size() == finished_tasks_) return;
     IpmTask& task = tasks.back();
     if (name == "hent") {
-      task.entries.push_back({call("call"), std::llround(amount("count")), 0, number("bytes"),
+      task.entries.push_back({call("call"), count(std::llround(amount("count"))), 0, number("bytes"),
                               whole("region", 0), whole("orank", -1)});
     } else if (name == "func" && !open_regions_.empty()) {
       task.regions[open_regions_.back()].functions.push_back(
-          {call("name"), std::llround(amount("count")), 0, number("bytes")});
+          {call("name"), count(std::llround(amount("count"))), 0, number("bytes")});
     } else if (name == "counter" && !open_regions_.empty()) {
       task.regions[open_regions_.back()].counters.emplace_back(find("name").value_or("unnamed"), 0);
     } else if (name == "region") {
@@ -177,6 +214,8 @@ class Parser {
   }
 
   void close(std::string_view name) {
+    --depth_;
+    bytes_since_tag_ = 0;
     if (tasks.size() == finished_tasks_) return;
     IpmTask& task = tasks.back();
     std::string_view text = trimmed(text_);
@@ -212,37 +251,47 @@ class Parser {
   std::string failure_;
   std::vector<std::size_t> open_regions_;
   std::size_t finished_tasks_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t bytes_since_tag_ = 0;  // without those of the chunk that held it
+  std::int64_t counts_ = 0;
+  bool lacks_memory_ = false;
 };
 
 }  // namespace
 
-bool is_ipm_log(const std::filesystem::path& path) {
-  std::error_code ignored;
-  std::string opening(1024, '\0');
-  if (is_regular_file(path, ignored)) std::ifstream(path).read(opening.data(), std::ssize(opening));
-  return opening.find("<ipm_job_profile") != std::string::npos;
+bool is_ipm_log(std::string_view opening) {
+  return opening.substr(0, 1024).find("<ipm_job_profile") != std::string::npos;
 }
 
 Run read_ipm_log(const std::filesystem::path& path) {
   constexpr std::size_t kChunkBytes = 1 << 16;
+  constexpr std::size_t kLineBytes = 1 << 20;  // IPM writes no longer one, so that needs no repair
   Run run;
   run.path = path.string();
   try {
-    Parser parser(run);
     std::ifstream in(path);
+    if (!in) throw Error("cannot open it: {}. Check the path.", std::strerror(errno));
+    limits::kIpmFile.require(file_size(path));
+    Parser parser(run);
     std::string chunk;
+    std::size_t file_bytes = 0;
     bool is_in_environment = false;  // which version 0.98 dumps unescaped, and nobody needs
-    for (std::string line; std::getline(in, line);) {
-      is_in_environment |= line.starts_with("<env>");
-      repair(line);
-      chunk.append(is_in_environment ? "" : line).append(in.eof() ? "" : "\n");
-      is_in_environment &= line.find("</env>") == std::string::npos;
-      if (chunk.size() >= kChunkBytes) parser.feed(chunk, false), chunk.clear();
+    bool starts_line = true;
+    for (std::string line; format::read_line_piece(in, line, kLineBytes);) {
+      const bool ends_line = line.ends_with('\n');
+      file_bytes += line.size();
+      is_in_environment |= starts_line && line.starts_with("<env>");
+      if (starts_line && ends_line) repair(line);
+      chunk.append(!is_in_environment ? std::string_view(line) : ends_line ? "\n" : "");
+      is_in_environment = is_in_environment && line.find("</env>") == std::string::npos;
+      starts_line = ends_line;
+      if (file_bytes >= kChunkBytes) parser.feed(chunk, std::exchange(file_bytes, 0), false), chunk.clear();
     }
-    parser.feed(chunk, true);
+    if (in.bad()) throw Error("cannot read it: {}", std::strerror(errno));
+    parser.feed(chunk, file_bytes, true);
     add_ipm_tasks(std::move(parser.tasks), run);
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
+  } catch (...) {
+    rethrow_naming(path);
   }
   return run;
 }

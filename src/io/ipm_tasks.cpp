@@ -8,6 +8,7 @@
 #include <functional>
 #include <tuple>
 
+#include "io/limits.hpp"
 #include "io/traffic_builder.hpp"
 #include "model/error.hpp"
 
@@ -18,6 +19,12 @@ constexpr Rank kMostRanksWithOneMemory = 256;
 
 bool matches(const char* pattern, const std::string& name) {
   return fnmatch(pattern, name.c_str(), FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+// A negative size tells nothing.
+std::optional<std::int64_t> whole_bytes(double bytes) {
+  if (bytes >= 0x1p63) throw Error("a call's bytes add up to 2^63 or more");
+  return bytes >= 0 ? std::optional<std::int64_t>(std::llround(bytes)) : std::nullopt;
 }
 
 // What the fields of a hent mean depends on its call.
@@ -118,7 +125,13 @@ class TaskAdder {
                                ? kWholeRun
                                : find_region(region.parent ? ids[*region.parent] : kWholeRun, region.label));
       // The counters of ipm_noregion, unlike its times, are those of the whole run.
-      for (const auto& [name, value] : region.counters) mpi_.counter(name), rows[id].counters[name] += value;
+      for (const auto& [name, value] : region.counters) {
+        mpi_.counter(name);
+        limits::require_count(mpi_.counters.size(), limits::kCounters, "counters");
+        std::int64_t& total = rows[id].counters[name];
+        if (__builtin_add_overflow(total, value, &total))
+          throw Error("rank {}'s {:.40} passes 2^63", task.rank, name);
+      }
       if (id == kWholeRun) continue;
       rows[id].visits += region.visits;
       rows[id].seconds += region.seconds;
@@ -144,6 +157,7 @@ class TaskAdder {
     if (is_new)
       mpi_.regions.push_back(
           {name, parent == kWholeRun ? name : mpi_.regions[parent].path + "/" + name, parent});
+    limits::kMpiRegionPath.require(mpi_.regions[known->second].path.size());
     return known->second;
   }
 
@@ -192,7 +206,7 @@ class TaskAdder {
       row.max_seconds = std::max(row.max_seconds.value_or(0), entry.max_seconds);
       if (has_peer && meaning.sends)
         traffic_.add(task.rank, peer, true, entry.count,
-                     std::llround(size * static_cast<double>(entry.count)));
+                     whole_bytes(size * static_cast<double>(entry.count)));
     }
     bool lacks_entries = false;
     for (const auto& [key, row] : own_totals) {
@@ -211,7 +225,7 @@ class TaskAdder {
     const IpmBlock block = meanings_[call].block;
     const bool is_block = block == IpmBlock::kEverywhere || (block == IpmBlock::kAtRoot && peer == rank);
     has_multiplied_ |= is_block;
-    const double bytes = std::clamp(row.total_bytes.value_or(0) * (is_block ? run_.ranks : 1), 0.0, 0x1p62);
+    const double bytes = std::max(row.total_bytes.value_or(0) * (is_block ? run_.ranks : 1), 0.0);
     calls.rank.push_back(rank);
     calls.region.push_back(region);
     calls.call.push_back(call);
@@ -219,7 +233,7 @@ class TaskAdder {
     calls.peer.push_back(peer >= 0 ? std::optional(peer) : std::nullopt);
     calls.bytes.push_back(has_bytes ? std::optional(bytes / static_cast<double>(row.count)) : std::nullopt);
     calls.count.push_back(row.count);
-    calls.total_bytes.push_back(has_bytes ? std::optional<std::int64_t>(std::llround(bytes)) : std::nullopt);
+    calls.total_bytes.push_back(has_bytes ? whole_bytes(bytes) : std::nullopt);
     calls.seconds.push_back(std::max(row.seconds, 0.0));
     calls.min_seconds.push_back(row.min_seconds);
     calls.max_seconds.push_back(row.max_seconds);
@@ -274,6 +288,7 @@ void add_ipm_tasks(std::deque<IpmTask> tasks, Run& run) {
   for (; !tasks.empty(); tasks.pop_front())
     adder.add(tasks.front(), !shares_memory || tasks.front().rank == 0);
   adder.finish(shares_memory);
+  limits::require_countable(run.mpi);
   run.metadata["hosts"] = static_cast<std::int64_t>(run.mpi.hosts.size());
 }
 

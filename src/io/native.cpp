@@ -4,6 +4,7 @@
 
 #include "format/container.hpp"
 #include "format/spool.hpp"
+#include "io/file_text.hpp"
 #include "io/rank_records.hpp"
 #include "io/run_builder.hpp"
 #include "model/error.hpp"
@@ -44,7 +45,10 @@ class FrameReader {
     stored_.resize(header.stored_bytes);
     if (read_up_to(stored_.data(), stored_.size()) < stored_.size()) cut_short();
     if (format::frame_checksum(header, stored_, start) != header.checksum) fail("fails its checksum");
+    expansion_.allow_for(stored_.size());
     if (header.codec == format::Codec::kNone) return {header.kind, stored_};
+    if (header.codec != format::Codec::kZstd) fail("is compressed in no known way");
+    expansion_.add(header.plain_bytes, "the frame at byte", start);
     plain_.resize(header.plain_bytes);
     if (ZSTD_decompress(plain_.data(), plain_.size(), stored_.data(), stored_.size()) != plain_.size()) {
       fail("does not decompress");
@@ -73,6 +77,7 @@ class FrameReader {
 
   format::File file_;
   std::uint64_t offset_ = 0;
+  limits::Expansion expansion_;
   std::string stored_;
   std::string plain_;
 };
@@ -109,8 +114,8 @@ Run read_native(const fs::path& path, SymbolTable& symbols) {
     Run run = builder.finish();
     run.path = path.string();
     return run;
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
+  } catch (...) {
+    rethrow_naming(path);
   }
 }
 

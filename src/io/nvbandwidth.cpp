@@ -1,8 +1,9 @@
 // nvbandwidth gives rates or latencies, but not the size that it used.
-#include <sstream>
+#include <cmath>
 
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -10,6 +11,7 @@ namespace perfloom {
 
 void add_nvbandwidth_matrix(const std::string& test, const std::string& description,
                             const std::vector<std::vector<std::string>>& cells, Run& run) {
+  limits::kName.require(test.size() + description.size());
   const auto says = [&](const char* text) { return description.find(text) != std::string::npos; };
   if (!says("(GB/s)") && !says("(ns)")) throw Error("{} is in neither GB/s nor ns", test);
   // One test can print several matrices, which differ in a word such as Read1 or Total.
@@ -20,7 +22,8 @@ void add_nvbandwidth_matrix(const std::string& test, const std::string& descript
     for (std::size_t column = 0; column < cells[row].size(); ++column) {
       if (cells[row][column] == "N/A") continue;
       const std::optional<double> value = parse_number(cells[row][column]);
-      if (!value) throw Error("{} has '{}' in place of a number", test, cells[row][column]);
+      if (!value || !(*value >= 0 && std::isfinite(*value * 1e9)))
+        throw Error("{} has '{:.40}' in place of a number", test, cells[row][column]);
       BenchResult result{.name = "", .family = family};
       result.to = fmt::format("gpu{}", column);
       result.from = says("CPU(row)")   ? fmt::format("cpu{}", row)
@@ -39,24 +42,23 @@ void add_nvbandwidth_matrix(const std::string& test, const std::string& descript
 
 void read_nvbandwidth_text(std::string_view text, Run& run) {
   run.metadata[metadata::kTool] = "nvbandwidth";
-  std::istringstream lines{std::string(text)};
+  TextLines lines(text);
   std::string test;
-  std::size_t number = 0;
-  const auto next = [&](std::string& line) { return ++number, static_cast<bool>(std::getline(lines, line)); };
-  for (std::string line; next(line);) {
+  for (std::string line; lines.next(line);) {
     const std::vector<std::string> words = words_of(line);
     if (words.size() == 2 && words[0] == "Running") test = words[1].substr(0, words[1].find('.'));
+    limits::kName.require(test.size(), lines.number);
     if (words.size() == 2 && words[0] == "Waived:")
       run.bench.skipped.emplace_back("nvbandwidth/" + test, "Waived");
     if (words.empty() || (words.back() != "(GB/s)" && words.back() != "(ns)")) continue;
     std::string row;
-    next(row);
+    lines.next(row);
     const std::size_t columns = words_of(row).size();
     std::vector<std::vector<std::string>> cells;
-    while (next(row) && !words_of(row).empty() && parse_number(words_of(row).front())) {
+    while (lines.next(row) && !words_of(row).empty() && parse_number(words_of(row).front())) {
       std::vector<std::string>& values = cells.emplace_back(words_of(row));
       values.erase(values.begin());
-      if (values.size() != columns || lines.eof()) throw Error("line {} is cut short", number);
+      if (values.size() != columns || lines.lacks_end) throw Error("line {} is cut short", lines.number);
     }
     add_nvbandwidth_matrix(test, line, cells, run);
   }

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <sstream>
 #include <utility>
 
 #include "io/bench_formats.hpp"
 #include "io/csv_reader.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -79,7 +79,7 @@ struct Test {
     return columns.size() > 1 && columns.front() == "Size" ? 1 : 0;
   }
 
-  void take_comment(const std::string& line) {
+  void take_comment(const std::string& line, std::size_t number) {
     const std::vector<std::string> words = words_of(line);
     if (has(line, "(us)") || has(line, "MB/s")) columns = columns_of(words);
     if (has(line, "Synchronization:") && words.back() != "MPI_Win_flush") {
@@ -87,7 +87,11 @@ struct Test {
       std::replace(synchronisation.begin(), synchronisation.end(), '/', '-');
       synchronisation.insert(0, "/");
     }
-    if (has(line, "[ pairs:") && words.size() > 3) streams = parse_number(words[3]).value_or(1);
+    if (has(line, "[ pairs:") && words.size() > 3) {
+      streams = parse_number(words[3]).value_or(1);
+      if (!(streams >= 1 && streams <= limits::kRanks))
+        throw Error("line {}: '{:.40}' is no number of pairs", number, words[3]);
+    }
     if (has(line, "Datatype:") && std::exchange(has_datatype, true))
       datatype = "/" + words.back().substr(0, words.back().find('.'));
     if (!has(line, "Send Buffer on") && !has(line, "Rank 0 Memory on")) return;
@@ -103,8 +107,9 @@ bool is_cell(const std::string& word) { return word == "Pass" || word == "Fail" 
 
 BenchResult result_of(const Test& test, const std::vector<std::string>& cells) {
   const auto named = [&](std::string_view column) -> std::optional<double> {
+    if (cells.size() != test.columns.size()) return std::nullopt;
     const auto found = std::find(test.columns.begin(), test.columns.end(), column);
-    if (found == test.columns.end() || cells.size() != test.columns.size()) return std::nullopt;
+    if (found == test.columns.end()) return std::nullopt;
     return parse_number(cells[static_cast<std::size_t>(found - test.columns.begin())]);
   };
   const std::string& measurement = cells[test.first_measurement()];
@@ -145,10 +150,10 @@ void read_osu(std::string_view text, Run& run) {
   std::optional<Test> test;
   std::vector<BenchResult> rows;
   std::map<std::string, double> first_streams;
-  std::size_t number = 0;
   std::size_t last_length = 0;
-  std::istringstream lines{std::string(text)};
-  for (std::string line; ++number, std::getline(lines, line);) {
+  TextLines lines(text);
+  for (std::string line; lines.next(line);) {
+    const std::size_t number = lines.number;
     const std::vector<std::string> words = words_of(line);
     if (line.starts_with("# OSU ")) {
       test.emplace(line);
@@ -157,14 +162,14 @@ void read_osu(std::string_view text, Run& run) {
     }
     if (has(line, "window size: varied"))
       throw Error("line {}: tables by window size cannot be read. Run OSU without -V.", number);
-    if (test && line.starts_with('#')) test->take_comment(line);
+    if (test && line.starts_with('#')) test->take_comment(line, number);
     // Launchers and libraries print lines of their own.
     if (!test || test->columns.empty() || words.empty() || !parse_number(words.front()) ||
         !std::all_of(words.begin(), words.end() - 1, is_cell))
       continue;
     const bool is_cut = words.size() <= test->first_measurement() ||
                         !parse_number(words[test->first_measurement()]) ||
-                        (lines.eof() && line.size() < last_length);
+                        (lines.lacks_end && line.size() < last_length);
     const bool is_odd = std::any_of(words.begin(), words.end(), [](const std::string& word) {
       const double value = parse_number(word).value_or(0);
       return !(value >= 0 && value < 0x1p62);
@@ -173,6 +178,7 @@ void read_osu(std::string_view text, Run& run) {
       throw Error("line {} is {}", number, is_cut ? "cut short, or lacks its measurement" : "no measurement");
     last_length = line.size() - (line.ends_with('\r') ? 1 : 0);
     BenchResult& row = rows.emplace_back(result_of(*test, words));
+    limits::kName.require(row.name.size() + test->columns[test->first_measurement()].size(), number);
     // Another number of pairs is another case, not a repetition.
     if (first_streams.try_emplace(row.name, test->streams).first->second != test->streams)
       row.name += fmt::format("/pairs-{}", test->streams);

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <deque>
 #include <fstream>
 #include <iostream>
 
+#include "format/pending_file.hpp"
 #include "io/bench_files.hpp"
 #include "io/file_kinds.hpp"
 #include "io/native.hpp"
@@ -15,41 +17,42 @@ namespace perfloom {
 namespace fs = std::filesystem;
 namespace {
 
-void write_file(const fs::path& file, const fs::path& shown,
-                const std::function<void(std::ostream&)>& write) {
-  std::ofstream out(file, std::ios::binary);
-  if (out) write(out);
-  if (out) out.close();
-  if (!out)
-    throw Error("cannot write {}: {}. Choose another place with -o.", shown.string(), std::strerror(errno));
+[[noreturn]] void refuse_writing(const fs::path& path) {
+  throw Error("cannot write {}: {}. Choose another place with -o.", path.string(), std::strerror(errno));
+}
+
+void require_replaceable(const fs::path& path) {
+  if (std::error_code ignored; !fs::exists(path, ignored)) return;
+  const FileKind kind = kind_of_file(path);
+  if (is_profile_file(path) || kind == FileKind::kCali || kind == FileKind::kJsonSplit)
+    throw Error("-o {} would overwrite a profile. Choose another name.", path.string());
+  if (kind == FileKind::kBench && is_own_bench_file(path))
+    throw Error("-o {} would overwrite benchmark results. Choose another name.", path.string());
 }
 
 }  // namespace
 
 void write_output(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  if (path.empty()) {
-    write(std::cout);
-    if (!std::cout.flush()) throw Error("cannot write to standard output: {}", std::strerror(errno));
-    return;
-  }
-  std::error_code ignored;
-  // A device or pipe is written in place.
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) return write_file(path, path, write);
-  const FileKind kind = fs::exists(path, ignored) ? kind_of_file(path) : FileKind::kUnknown;
-  if (is_profile_file(path) || kind == FileKind::kCali || kind == FileKind::kJsonSplit)
-    throw Error("-o {} would overwrite a profile. Choose another name.", path.string());
-  if (is_own_bench_file(path))
-    throw Error("-o {} would overwrite benchmark results. Choose another name.", path.string());
+  if (!path.empty()) return write_outputs({path}, [&](std::size_t, std::ostream& out) { write(out); });
+  write(std::cout);
+  if (!std::cout.flush()) throw Error("cannot write to standard output: {}", std::strerror(errno));
+}
 
-  const fs::path target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
-  const fs::path partial = target.parent_path() / fmt::format(".perfloom-{}.partial", getpid());
-  try {
-    write_file(partial, path, write);
-    if (fs::exists(target, ignored)) fs::permissions(partial, fs::status(target).permissions(), ignored);
-    fs::rename(partial, target);
-  } catch (...) {
-    fs::remove(partial, ignored);
-    throw;
+void write_outputs(const std::vector<fs::path>& paths,
+                   const std::function<void(std::size_t, std::ostream&)>& write) {
+  std::deque<format::PendingFile> files;
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    format::PendingFile& file = files.emplace_back(paths[index]);
+    if (!file.is_stream()) require_replaceable(paths[index]);
+    if (!file.create()) refuse_writing(paths[index]);
+    std::ofstream out(file.name(), std::ios::binary | (file.is_stream() ? std::ios::app : std::ios::in));
+    if (out) write(index, out);
+    if (out) out.close();
+    if (!out) refuse_writing(paths[index]);
+  }
+  const format::Uninterrupted step;
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    if (!files[index].commit()) refuse_writing(paths[index]);
   }
 }
 

@@ -3,12 +3,11 @@
 #include <cstring>
 
 #include "format/spool.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
 namespace {
-
-constexpr std::int32_t kMaxRanks = 1 << 26;
 
 class ImageParser {
  public:
@@ -43,6 +42,10 @@ class ImageParser {
     std::size_t text_bytes = 0;
     if constexpr (!std::is_same_v<Record, format::Entry>) text_bytes = record.head.text_bytes;
     if (rest.size() - sizeof record < text_bytes) fail("is cut short");
+    // Only facts are long, and the others' text is repeated for each call site or row.
+    constexpr std::size_t kMostText =
+        std::is_same_v<Record, format::Fact> ? limits::kFactBytes : limits::kRecordTextBytes;
+    if (text_bytes > kMostText) fail(fmt::format("has more than {} KiB of text", kMostText >> 10));
     at_ += format::padded(sizeof record + text_bytes);
     return {record, rest.substr(sizeof record, text_bytes)};
   }
@@ -67,13 +70,13 @@ format::RankHeader checked_header(std::string_view images) {
   std::memcpy(&header, images.data(), sizeof header);
   if (header.magic != format::kRankMagic) damaged("a rank's header is missing");
   require_known_version(header.version);
-  const bool plausible = header.rank >= 0 && header.rank < header.ranks && header.ranks <= kMaxRanks &&
-                         header.used_bytes >= sizeof header && header.used_bytes <= images.size() &&
-                         header.ticks_per_second >= 1 && header.ticks_per_second <= 1e12 &&
-                         header.overhead_ticks_per_call >= 0 && header.overhead_ticks_per_call <= 1e12 &&
-                         header.start_unix_seconds >= 0 &&
-                         header.start_unix_seconds < (std::int64_t{1} << 37);
+  const bool plausible =
+      header.rank >= 0 && header.rank < header.ranks && header.used_bytes >= sizeof header &&
+      header.used_bytes <= images.size() && header.ticks_per_second >= 1 && header.ticks_per_second <= 1e12 &&
+      header.overhead_ticks_per_call >= 0 && header.overhead_ticks_per_call <= 1e12 &&
+      header.start_unix_seconds >= 0 && header.start_unix_seconds < (std::int64_t{1} << 37);
   if (!plausible) damaged(fmt::format("the header of rank {} holds impossible values", header.rank));
+  limits::require_count(static_cast<std::size_t>(header.ranks), limits::kRanks, "ranks");
   return header;
 }
 
@@ -97,6 +100,8 @@ void for_each_rank(std::string_view images, const RankVisitor& visit) {
     RankRecords records{};
     records.header = checked_header(images);
     ImageParser(images.substr(0, records.header.used_bytes), records).parse();
+    limits::require_count(records.modules.size(), limits::kModules, "programs and libraries in a rank");
+    limits::require_count(records.facts.size(), limits::kNames, "metadata keys");
     visit(records);
     images.remove_prefix(records.header.used_bytes);
   }
@@ -110,6 +115,7 @@ void for_each_spooled_rank(const std::filesystem::path& spool, const RankVisitor
   for (const int rank : ranks) {
     image.clear();
     if (!format::append_image(spool.c_str(), rank, image)) {
+      if (errno == ENOMEM) throw std::bad_alloc();
       if (errno == EBADMSG) damaged(fmt::format("the file of rank {} is cut short", rank));
       throw Error("cannot read the file of rank {}: {}", rank, std::strerror(errno));
     }

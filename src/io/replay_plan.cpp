@@ -4,8 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
-
+#include "io/file_text.hpp"
 #include "io/replay_flows.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -163,9 +162,7 @@ std::string text_of(const ReplayPlan& plan) {
 }
 
 bool is_replay_plan(const std::filesystem::path& path) {
-  std::string start(format::kPlanMagic.size(), '\0');
-  if (std::filesystem::is_regular_file(path)) std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == format::kPlanMagic;
+  return opening_of(path).starts_with(format::kPlanMagic);
 }
 
 }  // namespace perfloom

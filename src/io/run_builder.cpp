@@ -4,6 +4,7 @@
 #include <sstream>
 #include <tuple>
 
+#include "io/limits.hpp"
 #include "io/run_metadata.hpp"
 #include "model/error.hpp"
 
@@ -31,12 +32,10 @@ std::uint64_t last_known_tick(const RankRecords& rank) {
 }
 
 // Where the launcher does not tell a rank whether it is its host's first, all store them.
-void add_interfaces(const RankRecords& rank, MpiProfile& mpi) {
+void add_interfaces(const RankRecords& rank, MpiProfile& mpi, std::set<Dictionary::Id>& known_hosts) {
   const Dictionary::Id host = mpi.ranks.host.back();
   const auto facts = rank.facts_after(format::fact::kInterfacePrefix);
-  if (facts.empty() || std::any_of(mpi.interfaces.rbegin(), mpi.interfaces.rend(),
-                                   [&](const Interface& known) { return known.host == host; }))
-    return;
+  if (facts.empty() || !known_hosts.insert(host).second) return;
   for (const auto& [name, totals] : facts) {
     Interface added{host, std::string(name), 0, 0};
     if (std::istringstream(std::string(totals)) >> added.sent_bytes >> added.received_bytes)
@@ -90,7 +89,7 @@ void RunBuilder::add(const RankRecords& rank) {
   add_regions(rank, end_tick);
 
   double mpi_seconds = 0;
-  std::int64_t calls = 0;
+  double calls = 0;
   std::vector<CallRow> rows = calls_by_group(rank);
   for (const CallRow& row : rows) {
     if (communicators_.find(row.group)) add_call(header, row, run_.mpi.collectives);
@@ -99,7 +98,7 @@ void RunBuilder::add(const RankRecords& rank) {
     add_call(header, row, run_.mpi.calls);
     mpi_seconds += run_.mpi.calls.seconds.back();
     region_rows_[row.region].mpi_seconds += run_.mpi.calls.seconds.back();
-    calls += run_.mpi.calls.count.back();
+    calls += static_cast<double>(run_.mpi.calls.count.back());
   }
   // Threads that are in MPI at once would add up to more than the wall time.
   std::uint64_t busiest = 0;
@@ -116,7 +115,7 @@ void RunBuilder::add(const RankRecords& rank) {
   const double wall_seconds = std::max(seconds_of(header, end_tick - header.start_tick), mpi_seconds);
   add_rank(rank, wall_seconds, mpi_seconds, calls);
   if (run_.mpi.ranks.finished.back()) add_counters(rank);
-  add_interfaces(rank, run_.mpi);
+  add_interfaces(rank, run_.mpi, hosts_with_interfaces_);
   add_region_times(header.rank, wall_seconds, mpi_seconds);
 }
 
@@ -129,7 +128,9 @@ void RunBuilder::learn_call_names(std::string_view names) {
     const std::string_view line = names.substr(0, end);
     const std::size_t space = line.find(' ');
     if (space == std::string_view::npos) damaged("a call has no kind");
+    limits::kName.require(line.size());
     const CallId id = call_names_.intern(line.substr(0, space));
+    limits::require_count(call_names_.size(), limits::kNames, "different calls");
     if (id == run_.mpi.call_types.size())
       run_.mpi.call_types.push_back({call_names_[id], std::string(line.substr(space + 1))});
     call_by_stored_id_.push_back(id);
@@ -142,7 +143,6 @@ CallId RunBuilder::call_id(std::uint64_t stored) const {
 }
 
 void RunBuilder::add_regions(const RankRecords& rank, std::uint64_t end_tick) {
-  constexpr std::size_t kMaxPathBytes = 1 << 15;
   region_by_stored_id_ = {{0, kWholeRun}};
   region_rows_ = {{kWholeRun, {}}};
   std::vector<Region>& regions = run_.mpi.regions;
@@ -153,15 +153,15 @@ void RunBuilder::add_regions(const RankRecords& rank, std::uint64_t end_tick) {
         region_by_name_.try_emplace({parent->second, std::string(name)}, regions.size());
     if (is_new) {
       const std::string prefix = parent->second == kWholeRun ? "" : regions[parent->second].path + "/";
-      if (prefix.size() + name.size() > kMaxPathBytes)
-        damaged(fmt::format("region {} lies too deep", stored.id));
+      limits::kMpiRegionPath.require(prefix.size() + name.size());
       regions.push_back({std::string(name), prefix + std::string(name), parent->second});
     }
+    if (stored.id == 0) damaged("a region has the id of the whole run");
     region_by_stored_id_[stored.id] = named->second;
     const std::uint64_t still_open = stored.opened_tick != 0 ? end_tick - stored.opened_tick : 0;
     // Threads run side by side, so the rank's time in a region is that of the longest.
     RegionRow& row = region_rows_[named->second];
-    row.visits += static_cast<std::int64_t>(stored.visits);
+    row.visits = limits::checked_sum(row.visits, static_cast<std::int64_t>(stored.visits));
     row.seconds = std::max(row.seconds, seconds_of(rank.header, stored.total_ticks + still_open));
   }
 }
@@ -241,8 +241,7 @@ void RunBuilder::add_call(const format::RankHeader& header, const CallRow& row, 
   calls.max_seconds.push_back(only_if(has_extremes, seconds_of(header, entry.max_ticks)));
 }
 
-void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds,
-                          std::int64_t calls) {
+void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, double calls) {
   const format::RankHeader& header = rank.header;
   MpiProfile& mpi = run_.mpi;
   const auto known = [](std::int64_t value) { return only_if(value >= 0, value); };
@@ -261,8 +260,7 @@ void RunBuilder::add_rank(const RankRecords& rank, double wall_seconds, double m
   ranks.mpi_seconds.push_back(mpi_seconds);
   ranks.user_seconds.push_back(cpu_seconds(header.user_microseconds));
   ranks.system_seconds.push_back(cpu_seconds(header.system_microseconds));
-  ranks.overhead_seconds.push_back(static_cast<double>(calls) * header.overhead_ticks_per_call /
-                                   header.ticks_per_second);
+  ranks.overhead_seconds.push_back(calls * header.overhead_ticks_per_call / header.ticks_per_second);
   ranks.max_rss_bytes.push_back(known(header.max_rss_bytes));
   ranks.openmp_threads.push_back(known(header.openmp_threads));
   ranks.finished.push_back(finished);
@@ -309,9 +307,15 @@ void RunBuilder::add_counters(const RankRecords& rank) {
       region_rows_[region->second].counters[name] = total.value;
   }
   for (const auto& [name, value] : region_rows_[kWholeRun].counters)
-    run_.mpi.counter(name).of_rank.set(run_.mpi.ranks.size() - 1, value);
+    counter(name).of_rank.set(run_.mpi.ranks.size() - 1, value);
   for (const auto& [name, reason] : rank.facts_after(format::fact::kMissingCounterPrefix))
-    run_.mpi.counter(name).absence = reason;
+    counter(name).absence = reason;
+}
+
+Counter& RunBuilder::counter(std::string_view name) {
+  Counter& found = run_.mpi.counter(name);
+  limits::require_count(run_.mpi.counters.size(), limits::kCounters, "counters");
+  return found;
 }
 
 void RunBuilder::add_region_times(Rank rank, double wall_seconds, double mpi_seconds) {
@@ -323,7 +327,7 @@ void RunBuilder::add_region_times(Rank rank, double wall_seconds, double mpi_sec
   std::tie(whole.visits, whole.seconds, whole.mpi_seconds) = std::tuple(1, wall_seconds, mpi_seconds);
   RegionTimes& times = run_.mpi.region_times;
   for (const auto& [region, row] : region_rows_) {
-    for (const auto& [name, value] : row.counters) run_.mpi.counter(name).of_region.set(times.size(), value);
+    for (const auto& [name, value] : row.counters) counter(name).of_region.set(times.size(), value);
     times.rank.push_back(rank);
     times.region.push_back(region);
     times.visits.push_back(row.visits);
@@ -338,6 +342,7 @@ Run RunBuilder::finish() {
     throw Error("no rank has been recorded in it. If the job has only just started, try again.");
   run_.complete = std::count(mpi.ranks.finished.begin(), mpi.ranks.finished.end(), true) == run_.ranks;
   run_.metadata["hosts"] = static_cast<std::int64_t>(mpi.hosts.size());
+  limits::require_countable(mpi);
   mpi.sites = sites_.sites();
   mpi.traffic = traffic_.finish(mpi.ranks);
   mpi.communicators = communicators_.finish();

@@ -33,9 +33,10 @@ class RunBuilder {
   std::vector<CallRow> calls_by_group(const RankRecords& rank);
   static std::vector<CallRow> merged(std::vector<CallRow> rows, bool by_group);
   void add_call(const format::RankHeader& header, const CallRow& row, Calls& calls);
-  void add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, std::int64_t calls);
+  void add_rank(const RankRecords& rank, double wall_seconds, double mpi_seconds, double calls);
   void add_last_call(const RankRecords& rank);
   void add_counters(const RankRecords& rank);
+  Counter& counter(std::string_view name);
   void add_region_times(Rank rank, double wall_seconds, double mpi_seconds);
 
   Run run_;
@@ -43,6 +44,7 @@ class RunBuilder {
   TrafficBuilder traffic_;
   CommunicatorIndex communicators_;
   Dictionary call_names_;
+  std::set<Dictionary::Id> hosts_with_interfaces_;
   std::map<std::pair<RegionId, std::string>, RegionId> region_by_name_;
 
   // These describe the rank being added.

@@ -18,13 +18,14 @@ std::string_view tail(std::string_view path, int parts) {
 }
 
 std::map<std::string_view, std::string_view> shortest_unique_tails(std::set<std::string_view> paths) {
+  constexpr int kMostParts = 32;
   std::map<std::string_view, std::string_view> tails;
   for (int parts = 1; !paths.empty(); ++parts) {
     std::map<std::string_view, int> users;
     for (const std::string_view path : paths) ++users[tail(path, parts)];
     std::erase_if(paths, [&](std::string_view path) {
-      const std::string_view candidate = tails[path] = tail(path, parts);
-      return users[candidate] == 1 || candidate == path;
+      const std::string_view candidate = tails[path] = parts <= kMostParts ? tail(path, parts) : path;
+      return candidate == path || users[candidate] == 1;
     });
   }
   return tails;

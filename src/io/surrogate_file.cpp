@@ -1,9 +1,10 @@
 #include "io/surrogate_file.hpp"
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "io/file_text.hpp"
 #include "model/error.hpp"
+#include "model/out_of_memory.hpp"
 
 namespace perfloom {
 namespace {
@@ -121,15 +122,15 @@ void decode(const Json& json, Part& part) {
     if (!json.at("edge").is_null()) json.at("edge").get_to(part.edge);
   } else if constexpr (std::same_as<Part, Method>) {
     const auto method = method_named(json.get<std::string>());
-    if (!method) throw Error("{} is no method", json.dump());
+    if (!method) throw Error("{:.40} is no method", json.dump());
     part = *method;
   } else if constexpr (kIsList<Part>) {
     for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, part.emplace_back());
   } else if constexpr (std::is_aggregate_v<Part>) {
     fields(part, [&](const char* name, auto& field) { decode(json.at(name), field); });
   } else {
-    json.get_to(part);
-    if (Json(part) != json) throw Error("{} is out of range", json.dump());
+    const bool converts = !std::is_integral_v<Part> || !json.is_number_float();
+    if (!converts || Json(json.get_to(part)) != json) throw Error("{:.40} is out of range", json.dump());
   }
 }
 
@@ -143,21 +144,23 @@ void write_surrogate(const Model& model, std::ostream& out) {
 }
 
 Model read_surrogate(const std::filesystem::path& path, const std::function<void(const Model&)>& check) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error("{}: it cannot be opened", path.string());
   try {
-    const Json json = Json::parse(file);
+    const std::string text = read_text(path, limits::kModelFile);
+    limits::require_shallow_json(text);
+    const Json json = Json::parse(text);
     if (!json.contains("format") || json["format"] != kFormat)
       throw Error("`perfloom model -o FILE.json` did not write it");
     if (json.at("version") != kVersion)
-      throw Error("its version is {}, and this Perfloom reads {}. Use a newer one.", json["version"].dump(),
-                  kVersion);
+      throw Error("its version is {:.40}, and this Perfloom reads {}. Use a newer one.",
+                  json["version"].dump(), kVersion);
     Model model;
     decode(json, model);
     check(model);
     return model;
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(path);
   } catch (const std::exception& error) {
-    throw Error("{} cannot be read as a model: {}", path.string(), error.what());
+    throw Error("{} cannot be read as a model: {:.300}", path.string(), error.what());
   }
 }
 

@@ -1,8 +1,11 @@
 #include "io/symbol_table.hpp"
 
+#include <fmt/format.h>
+
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "io/limits.hpp"
 #include "io/rank_records.hpp"
 
 namespace perfloom {
@@ -36,17 +39,20 @@ ModuleSymbols& SymbolTable::module(std::string_view identity, std::int64_t run_s
 }
 
 void SymbolTable::add_json(std::string_view json) {
+  limits::require_shallow_json(json);
   try {
     for (const Json& stored : Json::parse(json)) {
       ModuleSymbols& symbols =
           module(stored.at("build_id").get<std::string>() + '\0' + stored.at("path").get<std::string>(), 0);
 
       for (const Json& call : stored.at("calls")) {
+        if (!call.at("offset").is_number_unsigned() || !call.at("line").is_number_integer())
+          damaged("a call site's offset or line is no whole number");
         symbols.calls_[call.at("offset")] = {call.at("function"), call.at("file"), call.at("line")};
       }
     }
   } catch (const Json::exception& error) {
-    damaged(std::string("its call sites do not parse: ") + error.what());
+    damaged(fmt::format("its call sites do not parse: {:.200}", error.what()));
   }
 }
 

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "io/limits.hpp"
+
 namespace perfloom {
 
 void TrafficBuilder::add(Rank rank, Rank peer, bool sent, std::int64_t messages,
                          std::optional<std::int64_t> bytes) {
+  messages_ = limits::checked_sum(messages_, messages);
+  bytes_ = limits::checked_sum(bytes_, bytes.value_or(0));
   flows_.push_back({sent ? rank : peer, sent ? peer : rank, sent, messages, bytes.value_or(-1)});
 }
 

@@ -25,6 +25,8 @@ class TrafficBuilder {
   };
   std::vector<Flow> flows_;
   std::set<Rank> unknown_;
+  std::int64_t messages_ = 0;
+  std::int64_t bytes_ = 0;
 };
 
 }  // namespace perfloom

@@ -9,6 +9,7 @@
 #include "bench/output/printer.hpp"
 #include "bench/text.hpp"
 #include "format/environment.hpp"
+#include "format/pending_file.hpp"
 
 namespace perfloom::bench {
 namespace {
@@ -110,6 +111,7 @@ int sweep(const Cases& cases, Machine& machine, Team& world) {
 int run_program(int argc, char** argv, const std::function<int(Machine&)>& body) {
   const bool is_first = format::launcher_rank() <= 0;
   bool is_parsed = false;
+  format::Uninterrupted::install_handlers();
   try {
     Options options = parse_options({argv, argv + argc});
     is_parsed = true;
@@ -119,6 +121,9 @@ int run_program(int argc, char** argv, const std::function<int(Machine&)>& body)
     }
     Machine machine(std::move(options));
     return body(machine);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "perfloom: memory ran out. Choose smaller sizes, or allow more memory.\n";
+    return kBadUsage;
   } catch (const std::exception& error) {
     // All ranks have the same words. If the others failed too, the launcher could end the first unheard.
     if (!is_parsed && !is_first) return 0;

@@ -1,7 +1,5 @@
 #include "bench/output/sink.hpp"
 
-#include <sys/stat.h>
-
 #include "bench/text.hpp"
 #include "format/container.hpp"
 #include "format/spool.hpp"
@@ -10,33 +8,62 @@ namespace perfloom::bench {
 
 Sink::Sink(int descriptor) : name_("the console"), descriptor_(dup(descriptor)) {}
 
-Sink::Sink(const std::string& path)
-    : name_(path), descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0)
-    throw Refusal("cannot write ", path, ": ", std::strerror(errno), ". Choose another place with -o.");
-  struct stat file {};
-  is_file_ = fstat(descriptor_, &file) == 0 && S_ISREG(file.st_mode);
+Sink::Sink(const std::string& path) : name_(path) {
+  open_file();
+  is_file_ = !pending_->is_stream();
+  if (!is_file_) return;
+  // Only a trial, since a launcher's SIGKILL during the first case would leave the hidden file behind.
+  close(std::exchange(descriptor_, -1));
+  pending_.reset();
   format::Magic magic{};
-  if (is_file_) format::File(path.c_str(), O_RDONLY).read(magic.data(), magic.size());
+  format::File(path.c_str(), O_RDONLY).read(magic.data(), magic.size());
   if (magic == format::kFileMagic)
     throw Refusal("-o ", path, " would overwrite a profile. Choose another name.");
-  // Now, or a run that is stuck in its first case would leave an earlier run's results as its own.
-  if (is_file_ && ftruncate(descriptor_, 0) != 0)
-    throw Refusal("cannot write ", path, ": ", std::strerror(errno));
 }
 
-Sink::~Sink() { close(descriptor_); }
+Sink::~Sink() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
 
-void Sink::write(const std::string& text, const std::string& ending) {
-  const std::string all = is_file_ ? text + ending : text;
-  bool is_written = !is_file_ || lseek(descriptor_, length_, SEEK_SET) >= 0;
-  for (std::size_t done = 0; is_written && done < all.size();) {
-    const ssize_t step = ::write(descriptor_, all.data() + done, all.size() - done);
-    is_written = step > 0;
+void Sink::open_file() {
+  if (pending_.emplace(name_).create())
+    descriptor_ = open(pending_->name(), O_WRONLY | O_CLOEXEC | (pending_->is_stream() ? O_APPEND : 0));
+  if (descriptor_ < 0) refuse(". Choose another place with -o.");
+}
+
+void Sink::refuse(const char* remedy) const {
+  const int cause = errno;
+  throw Refusal("cannot write ", name_, ": ", std::strerror(cause), remedy);
+}
+
+bool Sink::put(const std::string& text) const {
+  if (is_file_ && lseek(descriptor_, length_, SEEK_SET) < 0) return false;
+  for (std::size_t done = 0; done < text.size();) {
+    const ssize_t step = ::write(descriptor_, text.data() + done, text.size() - done);
+    if (step <= 0) return false;
     done += static_cast<std::size_t>(step);
   }
-  if (!is_written) throw Refusal("cannot write ", name_, ": ", std::strerror(errno));
-  length_ += static_cast<long>(text.size());
+  return true;
+}
+
+void Sink::begin(const std::string& text) { is_file_ ? void(beginning_ = text) : write(text); }
+
+void Sink::write(const std::string& text, const std::string& ending) {
+  if (!is_file_) return put(text) ? void() : refuse();
+  const format::Uninterrupted step;
+  const bool is_first = descriptor_ < 0;
+  if (is_first) open_file();
+  const std::string added = std::exchange(beginning_, "") + text;
+  if (!put(added + ending) || !pending_->commit()) {
+    // Back to the last whole state, which needs no new room.
+    const int cause = errno;
+    const bool is_whole =
+        !is_first && ftruncate(descriptor_, length_ + std::ssize(ending_)) == 0 && put(ending_);
+    errno = cause;
+    refuse(is_whole ? ". It keeps the results up to here." : "");
+  }
+  length_ += std::ssize(added);
+  ending_ = ending;
 }
 
 }  // namespace perfloom::bench

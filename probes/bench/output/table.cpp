@@ -56,7 +56,7 @@ class TablePrinter : public Printer {
     }
     const bool is_pass_fail = all.front().of->rounds > 0;
     is_replay_ = all.front().of->name.starts_with("replay/");
-    sink_->write(opening + '\n' + padded("Case") +
+    sink_->begin(opening + '\n' + padded("Case") +
                  (is_pass_fail ? "Result  Notes\n"
                   : is_replay_
                       ? "    Bytes/rank    Time/s       ±95%  Recorded/s     Samples  Verified  Notes\n"

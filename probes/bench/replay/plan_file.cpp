@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "bench/text.hpp"
+#include "format/lines.hpp"
 
 namespace perfloom::bench {
 namespace {
@@ -11,7 +12,7 @@ constexpr std::int64_t kLargest = std::int64_t{1} << 44;  // of sizes and counts
 
 class Words {
  public:
-  explicit Words(std::string_view line) : rest_(line) { skip(0); }
+  explicit Words(std::string_view line) : rest_(line.substr(0, line.find('\n'))) { skip(0); }
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
@@ -95,19 +96,22 @@ void read_line(std::string_view key, Words& words, format::ReplayPlan& plan) {
 
 format::ReplayPlan read_plan(std::istream& in, const std::string& name) {
   std::string line;
-  std::getline(in, line);
+  format::read_line_piece(in, line, 1);
   Words first(line);
   if (first.next() != format::kPlanMagic)
     throw Refusal(name,
                   ": it cannot be read as a plan. Make one with: perfloom replay PROFILE --save-plan FILE");
   if (const std::string_view version = first.next(); version != std::to_string(format::kPlanVersion))
-    throw Refusal(name, ": it has version ", version, ", and this Perfloom reads version ",
+    throw Refusal(name, ": it has version ", version.substr(0, 40), ", and this Perfloom reads version ",
                   format::kPlanVersion);
   format::ReplayPlan plan;
   std::size_t number = 1;
   bool has_ended = false;
-  while (std::getline(in, line)) {
+  for (std::size_t bytes = 0; format::read_line_piece(in, line, format::kMaxPlanLineBytes);) {
     ++number;
+    if (line.size() >= format::kMaxPlanLineBytes || (bytes += line.size()) > format::kMaxPlanBytes)
+      throw Refusal(name, ": line ", number, ": a plan may take at most ", format::kMaxPlanBytes >> 30,
+                    " GiB, and a line of it ", format::kMaxPlanLineBytes >> 20, " MiB");
     Words words(line);
     const std::string_view key = words.next();
     if (key.empty()) continue;

@@ -20,6 +20,10 @@ constexpr std::string_view kCallPath = "source.function#callpath.address";
   throw Error("line {}: the value '{:.40}' of {} is no number", line, text, attribute);
 }
 
+[[noreturn]] void refuse_depth(std::uint32_t line) {
+  throw Error("line {}: regions may nest at most {} deep", line, RegionTree::kMostDepth);
+}
+
 // Where an item of a list ends.
 const char* end_of_item(const char* at, const char* end) {
   while (at < end && *at != '=') at += *at == '\\' ? 2 : 1;
@@ -99,6 +103,10 @@ inline CaliReader::Definition& CaliReader::definition(NodeIndex attribute) {
       found.properties |= kAggregatable;
     }
   }
+  limits::kName.require(std::max({found.name.size(), found.alias.size(), found.unit.size()}),
+                        nodes[attribute].line);
+  if (definitions_.size() > limits::kNames)
+    throw Error("line {}: a run may have at most {} attributes", nodes[attribute].line, limits::kNames);
   return found;
 }
 
@@ -147,12 +155,14 @@ const CaliReader::Memo& CaliReader::context_of(NodeIndex node) {
     chain_.push_back(known);
   NodeId region = known == kNoNode ? RegionTree::kTop : memos_[known].region;
   Rank rank = known == kNoNode ? kAnyRank : memos_[known].rank;
+  std::uint32_t path_bytes = known == kNoNode ? 0 : memos_[known].path_bytes;
   for (auto at = chain_.rbegin(); at != chain_.rend(); ++at) {
     const Node& link = file_.nodes[*at];
     const Definition& attribute = definition(link.attribute);
     if (is_in_path(attribute)) {
-      if (ensemble_.tree[region].depth == RegionTree::kMostDepth)
-        throw Error("line {}: regions may nest at most {} deep", link.line, RegionTree::kMostDepth);
+      if (ensemble_.tree[region].depth == RegionTree::kMostDepth) refuse_depth(link.line);
+      path_bytes += static_cast<std::uint32_t>(link.data.size() + 1);
+      expansion_.add(path_bytes, "line", link.line);
       region = link.data.find('\\') == std::string_view::npos
                    ? ensemble_.tree.child(region, link.data)
                    : ensemble_.tree.child(region, unescaped(link.data));
@@ -160,6 +170,7 @@ const CaliReader::Memo& CaliReader::context_of(NodeIndex node) {
     if (attribute.is_rank) rank = rank_of(read_number(link.data, attribute.name, link.line), link.line);
     memos_[*at].region = region;
     memos_[*at].rank = rank;
+    memos_[*at].path_bytes = path_bytes;
   }
   return memos_[node];
 }
@@ -201,6 +212,7 @@ void CaliReader::read_references(const Record& record, Measurements& data) {
   for (const NodeIndex index : chain_) {
     const Node& node = file_.nodes[index];
     const Definition& attribute = definition(node.attribute);
+    expansion_.add(node.data.size() + sizeof(Slot), "line", record.line);
     if (attribute.column == kNone || node.data.empty()) continue;
     Slot& slot = data.at(row, attribute.column);
     if (attribute.is_number) {
@@ -214,18 +226,27 @@ void CaliReader::read_references(const Record& record, Measurements& data) {
   }
 }
 
+// Regions of the process and of the thread come as two chains. `path_bytes` is the length of both.
+void CaliReader::append_chain(NodeId chain, std::size_t path_bytes, RowKey& key, std::uint32_t line) {
+  RegionTree& tree = ensemble_.tree;
+  const NodeId known = tree.size();
+  std::vector<NodeId> below;
+  for (NodeId at = chain; at != RegionTree::kTop; at = tree[at].parent) below.push_back(at);
+  if (tree[key.region].depth + below.size() > RegionTree::kMostDepth) refuse_depth(line);
+  for (auto at = below.rbegin(); at != below.rend(); ++at)
+    key.region = tree.child(key.region, std::string(tree[*at].name));
+  expansion_.add((tree.size() - known + 1) * path_bytes + sizeof(RowKey) * below.size(), "line", line);
+}
+
 void CaliReader::read_record(const Record& record, Measurements& data) {
   RowKey& key = data.rows.emplace_back(RowKey{RegionTree::kTop, kAnyRank});
-  RegionTree& tree = ensemble_.tree;
+  std::size_t path_bytes = 0;
   file_.for_each_node(record.references, record.line, [&](NodeIndex node) {
     const Memo& context = context_of(node);
     if (context.rank != kAnyRank) key.rank = context.rank;
+    path_bytes += context.path_bytes;
     if (key.region == RegionTree::kTop) return void(key.region = context.region);
-    // Regions of the process and of the thread come as two chains.
-    std::vector<NodeId> below;
-    for (NodeId at = context.region; at != RegionTree::kTop; at = tree[at].parent) below.push_back(at);
-    for (auto at = below.rbegin(); at != below.rend(); ++at)
-      key.region = tree.child(key.region, std::string(tree[*at].name));
+    if (context.region != RegionTree::kTop) append_chain(context.region, path_bytes, key, record.line);
   });
   if (grain_ == Grain::kRecord) read_references(record, data);
   Slot* const slots = data.slots.data() + (data.rows.size() - 1) * data.width;
@@ -236,6 +257,7 @@ void CaliReader::read_record(const Record& record, Measurements& data) {
     slots[attribute.column] =
         number != nullptr ? number_slot(*number, text, attribute.is_whole, data) : data.box(unescaped(text));
   });
+  expansion_.add(Combiner::bytes_above(key, ensemble_.tree, data.width), "line", record.line);
 }
 
 const Setting* CaliReader::setting(std::size_t place, const Definition& attribute, std::string_view text,
@@ -303,6 +325,7 @@ const Combiner& CaliReader::combiner() {
 
 void CaliReader::read(std::string path, std::string_view text) {
   file_.parse(text);
+  expansion_ = limits::Expansion(text.size());
   memos_.assign(file_.nodes.size(), {});
   definitions_.clear();
   columns_.clear();

@@ -2,6 +2,7 @@
 
 #include "io/caliper/cali_syntax.hpp"
 #include "io/caliper/combine.hpp"
+#include "io/limits.hpp"
 
 namespace perfloom::caliper {
 
@@ -32,6 +33,7 @@ class CaliReader {
     std::uint32_t definition = kNone;
     NodeId region = kNone;
     Rank rank = kAnyRank;
+    std::uint32_t path_bytes = 0;
     bool is_visited = false;
   };
   struct KnownSetting {
@@ -49,6 +51,7 @@ class CaliReader {
   [[nodiscard]] bool is_in_path(const Definition& attribute) const;
   const Memo& context_of(NodeIndex node);
   void for_each_value(const Record& record, const auto& visit);
+  void append_chain(NodeId chain, std::size_t path_bytes, RowKey& key, std::uint32_t line);
   void read_record(const Record& record, Measurements& data);
   void read_references(const Record& record, Measurements& data);
   const Setting* setting(std::size_t place, const Definition& attribute, std::string_view text,
@@ -59,6 +62,7 @@ class CaliReader {
   Grain grain_;
   RegionEnsemble& ensemble_;
   CaliSyntax file_;
+  limits::Expansion expansion_;
   std::vector<Memo> memos_;
   std::vector<Definition> definitions_;
   std::vector<std::uint32_t> columns_;  // their definitions

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -257,6 +258,7 @@ void Combiner::add_seconds(Measurements& data) const {
 }
 
 void Combiner::add_run(std::string path, std::vector<const Setting*> settings, Measurements records) const {
+  limits::require_count(settings.size(), limits::kNames, "metadata keys");
   Rank last_rank = kAnyRank;
   for (const RowKey& row : records.rows) last_rank = std::max(last_rank, row.rank);
   if (grain_ != Grain::kRecord) {

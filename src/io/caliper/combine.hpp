@@ -17,6 +17,11 @@ class Combiner {
   // Throws if the table would be far larger than the file, as only a damaged one's can be.
   static void require_dense(std::size_t records, std::size_t columns, std::size_t file_bytes);
 
+  // What a record may cost at most, because its rank also gets a row in each region above it.
+  static std::size_t bytes_above(RowKey key, const RegionTree& tree, std::size_t columns) {
+    return key.rank == kAnyRank ? 0 : tree[key.region].depth * columns * sizeof(Slot);
+  }
+
   // Adds the run to the ensemble.
   void add_run(std::string path, std::vector<const Setting*> settings, Measurements records) const;
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/caliper/combine.hpp"
+#include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -46,7 +47,8 @@ std::string text_at(const Json& object, const char* key) {
 // The labels of the columns that hold no values form a tree of their own.
 class Labels {
  public:
-  explicit Labels(const Json& nodes) {
+  Labels(const Json& nodes, limits::Expansion& expansion) {
+    std::vector<std::size_t> path_bytes;
     for (const Json& node : nodes) {
       if (!node.contains("label") || node["label"].is_structured())
         throw Error("nodes[{}] has no label", ids_.size());
@@ -56,8 +58,10 @@ class Labels {
         throw Error("the parent of nodes[{}] is no earlier node", ids_.size());
       const std::string label =
           node["label"].is_string() ? node["label"].get<std::string>() : node["label"].dump();
-      ids_.push_back(
-          tree_.child(has_parent ? ids_[node["parent"].get<std::size_t>()] : RegionTree::kTop, label));
+      const std::size_t parent = has_parent ? node["parent"].get<std::size_t>() : 0;
+      path_bytes.push_back((has_parent ? path_bytes[parent] : 0) + label.size() + 1);
+      expansion.add(path_bytes.back(), "node", ids_.size());
+      ids_.push_back(tree_.child(has_parent ? ids_[parent] : RegionTree::kTop, label));
     }
     regions_.resize(tree_.size(), RegionTree::kTop);
   }
@@ -106,6 +110,7 @@ std::vector<Column> read_columns(const Json& file) {
   const Json& metadata = list_named(file, "column_metadata");
   if (names.size() != metadata.size())
     throw Error("it has {} columns, but metadata for {}", names.size(), metadata.size());
+  limits::require_count(names.size(), limits::kNames, "attributes");
   std::vector<Column> columns;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (!names[at].is_string() || !metadata[at].contains("is_value"))
@@ -113,6 +118,8 @@ std::vector<Column> read_columns(const Json& file) {
     columns.push_back({{names[at].get<std::string>(), text_at(metadata[at], "attribute.alias"),
                         text_at(metadata[at], "attribute.unit"), true},
                        metadata[at]["is_value"] == true});
+    const Attribute& added = columns.back().attribute;
+    limits::kName.require(std::max({added.name.size(), added.alias.size(), added.unit.size()}));
   }
   const Json& rows = list_named(file, "data");
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -149,6 +156,7 @@ std::vector<const Setting*> read_globals(const Json& file, RegionEnsemble& ensem
 }
 
 Json parse(std::string_view text) {
+  limits::require_shallow_json(text);
   try {
     return Json::parse(with_quoted_nans(text));
   } catch (const Json::exception& error) {
@@ -175,7 +183,13 @@ bool is_json_split(std::string_view opening) {
 void read_json_split(std::string path, std::string_view text, Grain grain, RegionEnsemble& ensemble) {
   const Json file = parse(text);
   const std::vector<Column> columns = read_columns(file);
-  Labels labels(list_named(file, "nodes"));
+  limits::Expansion expansion(text.size());
+  Labels labels(list_named(file, "nodes"), expansion);
+  const auto label = [&](const Json& cell, std::size_t row) {
+    std::string labelled = labels.path(labels.node(cell, row));
+    expansion.add(labelled.size(), "row", row);
+    return labelled;
+  };
   const auto find = [&](std::string_view name) {
     return static_cast<std::size_t>(
         std::find_if(columns.begin(), columns.end(),
@@ -205,21 +219,20 @@ void read_json_split(std::string path, std::string_view text, Grain grain, Regio
       key.region = labels.region(labels.node(cells[path_column], row), ensemble.tree);
     if (rank_column < columns.size() && !cells[rank_column].is_null()) {
       const Json& cell = cells[rank_column];
-      const Value rank =
-          number_or_text(columns[rank_column].is_value ? cell.dump() : labels.path(labels.node(cell, row)));
+      const Value rank = number_or_text(columns[rank_column].is_value ? cell.dump() : label(cell, row));
       const auto* whole = std::get_if<std::int64_t>(&rank);
       if (whole == nullptr || *whole < 0 || *whole >= INT32_MAX)
         throw Error("data[{}]: {:.40} is no rank", row, cell.dump());
       key.rank = static_cast<Rank>(*whole);
     }
+    expansion.add(Combiner::bytes_above(key, ensemble.tree, data.width), "row", row);
     data.rows.push_back(key);
     for (const std::size_t at : kept) {
       const Json& cell = cells[at];
       if (cell.is_null() || cell == "") {
         data.slots.emplace_back();
       } else {
-        data.slots.push_back(columns[at].is_value ? value_slot(cell, data)
-                                                  : data.box(labels.path(labels.node(cell, row))));
+        data.slots.push_back(columns[at].is_value ? value_slot(cell, data) : data.box(label(cell, row)));
       }
     }
     data.slots.resize(data.rows.size() * data.width);
