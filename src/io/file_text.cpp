@@ -5,6 +5,7 @@
 #include "format/spool.hpp"
 #include "model/error.hpp"
 #include "model/out_of_memory.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -28,6 +29,7 @@ std::string_view FileText::read(const std::string& path, limits::Size limit) {
     if (got < 0) throw Error("cannot read it: {}", std::strerror(errno));
     limit.require(size += static_cast<std::size_t>(got));
     if (size + kPadding < bytes_.size()) break;
+    stop_if_cancelled();
     struct stat status {};
     const auto stated = static_cast<std::size_t>(fstat(file.descriptor(), &status) == 0 ? status.st_size : 0);
     limit.require(stated);

@@ -14,6 +14,7 @@
 #include "io/ipm_tasks.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -63,6 +64,7 @@ class Parser {
 
   // `file_bytes` also counts what was left out of the text.
   void feed(std::string_view text, std::size_t file_bytes, bool is_last) {
+    stop_if_cancelled();
     bytes_since_tag_ += file_bytes;
     if (XML_Parse(xml_.get(), text.data(), static_cast<int>(text.size()), is_last ? 1 : 0) == XML_STATUS_OK) {
       if (bytes_since_tag_ > limits::kXmlPiece.bytes)

@@ -5,6 +5,7 @@
 #include "format/spool.hpp"
 #include "io/limits.hpp"
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -97,6 +98,7 @@ void require_known_version(std::uint32_t version) {
 
 void for_each_rank(std::string_view images, const RankVisitor& visit) {
   while (!images.empty()) {
+    stop_if_cancelled();
     RankRecords records{};
     records.header = checked_header(images);
     ImageParser(images.substr(0, records.header.used_bytes), records).parse();

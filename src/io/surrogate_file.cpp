@@ -5,6 +5,7 @@
 #include "io/file_text.hpp"
 #include "model/error.hpp"
 #include "model/out_of_memory.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -159,6 +160,8 @@ Model read_surrogate(const std::filesystem::path& path, const std::function<void
     return model;
   } catch (const std::bad_alloc&) {
     throw OutOfMemory(path);
+  } catch (const Cancelled&) {
+    throw;
   } catch (const std::exception& error) {
     throw Error("{} cannot be read as a model: {:.300}", path.string(), error.what());
   }
