@@ -39,11 +39,13 @@ def fact(name, value):
     return text_record(2, b"", f"{name}\0{value}".encode(errors="surrogateescape"))
 
 
-def entry(call, count, seconds, peer=-1, size=0, region=0, fastest=None, site=0):
+def entry(call, count, seconds, peer=-1, size=0, region=0, fastest=None, site=0, group=0):
     number = list(CALLS).index(call) + 1
     ticks = round(seconds * TICKS)
     address = 0x1000 + 0x100 * site + number
-    key = struct.pack("<BBHiQQ", 1, FLAGS.get(call, 0), number, peer, region << 48 | address, size)
+    key = struct.pack(
+        "<BBHiQQ", 1, FLAGS.get(call, 0), number, peer, region << 48 | address, group << 48 | size
+    )
     least = ticks // count if fastest is None else round(fastest * TICKS)
     return key + struct.pack("<5Q", count, count * size, ticks, least, -(-ticks // count))
 
@@ -74,6 +76,15 @@ def write_rank(spool, rank, ranks, wall, records, host="node", program="app", me
     )
     Path(spool).mkdir(exist_ok=True)
     Path(spool, f"rank-{rank}").write_bytes(header + body)
+
+
+def frame(kind, stored, plain_bytes=None, offset=0):
+    """Of a profile file, at `offset` in it. With `plain_bytes` it is compressed."""
+    head = struct.pack("<IIQQ", kind, plain_bytes is not None, plain_bytes or len(stored), len(stored))
+    checksum = 0xCBF29CE484222325
+    for byte in head + struct.pack("<Q", offset) + stored:
+        checksum = (checksum ^ byte) * 0x100000001B3 % 2**64
+    return head + struct.pack("<Q", checksum) + stored
 
 
 def write_stencil(spool, *sides):
