@@ -29,9 +29,8 @@ def test_the_notebook_goes_from_profiles_to_csv_surfaces_and_a_model(monkeypatch
     results = [output for cell in notebook.cells for output in cell.get("outputs", []) if "data" in output]
     Path("report.html").write_text("".join(result["data"].get("text/html", "") for result in results))
     page = show(command=None)
-    assert page.locator("iframe").count() == 2
-    for frame in page.main_frame.child_frames:
-        frame.frame_element().scroll_into_view_if_needed()
-        frame.locator("section:has(.plot), section:has(.js-plotly-plot)").first.scroll_into_view_if_needed()
-        frame.locator(".js-plotly-plot .main-svg").first.wait_for()
-        assert "relax" in frame.locator("body").text_content()
+    for place, section in enumerate(("Regions", "The fit")):
+        frame = page.frame_locator("iframe").nth(place)
+        frame.locator("nav").get_by_text(section).click()
+        frame.locator(".gl-container canvas").first.wait_for()
+        assert "relax" in frame.locator("main").text_content()

@@ -50,11 +50,13 @@ class Report:
         return self.text()
 
     def _repr_html_(self) -> str:
-        # The frame keeps the page's styles and scripts apart from the notebook's.
+        # The frame keeps the page's styles and scripts apart from the notebook's. Without the base, a link to
+        # a section would load the notebook into it.
+        page = self.html().replace("<head>", "<head><base href=about:srcdoc>", 1)
         return (
             f'<div><iframe title="Perfloom report" sandbox="allow-scripts allow-downloads" '
             f'style="width:100%;height:{self.height:d}px;border:0" '
-            f'srcdoc="{html.escape(self.html())}"></iframe></div>'
+            f'srcdoc="{html.escape(page)}"></iframe></div>'
         )
 
 
