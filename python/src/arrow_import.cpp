@@ -100,7 +100,7 @@ Decoder plain_decoder(const char* format) {
 }
 
 Decoder decoder_of(const Schema& schema) {
-  const Decoder own = plain_decoder(schema.format);
+  Decoder own = plain_decoder(schema.format);
   if (schema.dictionary == nullptr) return own;
   const Decoder values = decoder_of(*schema.dictionary);
   if (!own || !values) return {};
