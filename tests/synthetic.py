@@ -58,7 +58,9 @@ def counter(name, total):
     return text_record(7, struct.pack("<Qq", 0, total), name.encode())
 
 
-def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27, cpu=1):
+def write_rank(spool, rank, ranks, wall, records, host="node", program="app", memory=2**27, cpu=1, **facts):
+    """`facts` may hold `start`, `threads` and the header's `flags`."""
+    facts = {"start": 1_800_000_000, "threads": 1, "flags": 1} | facts
     body = b"".join(
         [
             fact("calls", "".join(f"{name} {kind}\n" for name, kind in CALLS.items())),
@@ -69,10 +71,16 @@ def write_rank(spool, rank, ranks, wall, records, host="node", program="app", me
             *records,
         ]
     )
-    header = struct.pack("<8sIIiiQ", b"PLRANK\r\n", 1, 1, rank, ranks, 128 + len(body))
+    header = struct.pack("<8sIIiiQ", b"PLRANK\r\n", 1, facts["flags"], rank, ranks, 128 + len(body))
     header += struct.pack("<ddQQ", TICKS, 20, 0, round(wall * TICKS))
     header += struct.pack(
-        "<6q16x", 1_800_000_000, 1, round(cpu * wall * 9e5), round(cpu * wall * 1e5), memory, 1
+        "<6q16x",
+        facts["start"],
+        1,
+        round(cpu * wall * 9e5),
+        round(cpu * wall * 1e5),
+        memory,
+        facts["threads"],
     )
     Path(spool).mkdir(exist_ok=True)
     Path(spool, f"rank-{rank}").write_bytes(header + body)
@@ -85,6 +93,15 @@ def frame(kind, stored, plain_bytes=None, offset=0):
     for byte in head + struct.pack("<Q", offset) + stored:
         checksum = (checksum ^ byte) * 0x100000001B3 % 2**64
     return head + struct.pack("<Q", checksum) + stored
+
+
+def write_late_rank(spool, ranks, waited, bindings=None, threads=None, **facts):
+    """All but rank 0 wait that many seconds, in a run that takes twice as long."""
+    for rank in range(ranks):
+        records = [entry("MPI_Allreduce", 1000, 0.002 + (waited if rank else 0), size=8, fastest=1e-6)]
+        records += [fact("binding", bindings[rank])] if bindings else []
+        write_rank(spool, rank, ranks, 2 * waited, records, threads=threads[rank] if threads else -1, **facts)
+    return spool
 
 
 def write_stencil(spool, *sides):

@@ -61,8 +61,11 @@ CallTraits traits_of(const CallType& type) {
 }  // namespace
 
 CallRoles::CallRoles(const MpiProfile& profile) : calls_(profile.calls), by_row_(calls_.size()) {
-  std::transform(profile.call_types.begin(), profile.call_types.end(), std::back_inserter(by_call_),
-                 traits_of);
+  // A profile names every call of MPI, and matching all would take longer than reading a small one.
+  by_call_.resize(profile.call_types.size());
+  for (const CallId call : calls_.call) {
+    if (by_call_[call].pattern.empty()) by_call_[call] = traits_of(profile.call_types[call]);
+  }
   const bool knows_peers = profile.caveats.of_source.empty() && !profile.caveats.peers_merged;
   for (std::size_t row = 0; row < calls_.size(); ++row) {
     by_row_[row] = traits(row).role;

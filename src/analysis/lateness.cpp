@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <numeric>
-#include <sstream>
 
+#include "analysis/nodes.hpp"
 #include "numerics/statistics.hpp"
 
 namespace perfloom {
@@ -76,16 +76,6 @@ void follow_chains(const MpiProfile& mpi, const Waiting& waiting, std::vector<La
     for (std::size_t rank = farthest[index]; rank != kNone; rank = awaited[rank])
       late[index].chain.push_back(mpi.ranks.rank[rank]);
   }
-}
-
-// Of a list such as "0-3,8".
-int cpus_in(const std::string& binding) {
-  std::istringstream list(binding);
-  int cpus = 0;
-  char separator = ',';
-  for (std::uint16_t previous = 0, cpu = 0; list >> cpu; previous = cpu, list >> separator)
-    cpus += separator == '-' ? cpu - previous : 1;
-  return cpus;
 }
 
 class CauseFinder {

@@ -17,4 +17,11 @@ struct Node {
 // Indexed like MpiProfile::hosts.
 std::vector<Node> nodes(const MpiProfile& profile);
 
+// Of a list such as "0-3,8".
+int cpus_in(const std::string& binding);
+
+// By row of Ranks: a core for each OpenMP thread, or one. Ranks that have more threads than the CPUs to which
+// they are bound together share those CPUs.
+std::vector<double> cores_of_ranks(const MpiProfile& profile);
+
 }  // namespace perfloom

@@ -1,13 +1,14 @@
 #include "commands/table.hpp"
 
 #include "analysis/grouping.hpp"
+#include "analysis/run_totals.hpp"
 #include "model/error.hpp"
 
 namespace perfloom {
 
 Table select_rows(Source& source, const Selection& selection, const Warn& warn) {
-  const auto extend = [&](Table& /*table*/, const Ensemble& /*ensemble*/) {
-    // add_run_totals goes here, for selection.view == "runs"
+  const auto extend = [&](Table& table, const Ensemble& ensemble) {
+    if (selection.view == "runs") add_run_totals(table, ensemble);
   };
   return select_table(source, selection, warn, extend).table;
 }
