@@ -10,6 +10,7 @@
 
 #include "arrow_export.hpp"
 #include "arrow_import.hpp"
+#include "commands/archive.hpp"
 #include "commands/cluster.hpp"
 #include "commands/compare.hpp"
 #include "commands/model.hpp"
@@ -110,6 +111,18 @@ void bind_tables(nb::module_& module) {
         open_stream(frame.columns, *stream);
         return nb::capsule(stream.release(), kStreamCapsule,
                            [](void* own) noexcept { delete static_cast<Stream*>(own); });
+      });
+}
+
+// On one thread, since Dask gives each core a task of its own.
+void bind_archive(nb::module_& module) {
+  nb::class_<ArchiveBatch>(module, "ArchiveBatch")
+      .def("__init__",
+           [](ArchiveBatch* self, const Texts& paths) {
+             new (self) ArchiveBatch(job(1, [&](auto&) { return ArchiveBatch(paths); }));
+           })
+      .def("table", [](const ArchiveBatch& batch, const Text& name, const Texts& columns) {
+        return job(1, [&](auto&) { return Frame{batch.table(name, columns), 1}; });
       });
 }
 
@@ -226,6 +239,7 @@ NB_MODULE(_core, module) {
   perfloom::declare_exceptions(module);
   perfloom::bind_sources(module);
   perfloom::bind_tables(module);
+  perfloom::bind_archive(module);
   perfloom::bind_reports(module);
   perfloom::bind_clusters(module);
   perfloom::bind_models(module);

@@ -95,13 +95,6 @@ struct Search {
   }
 };
 
-bool ends_like_json(const std::string& path) {
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  std::string end(static_cast<std::size_t>(std::clamp<std::streamoff>(file.tellg(), 0, 256)), '\0');
-  file.seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
-  return trimmed(end).ends_with('}') || trimmed(end).ends_with(']');
-}
-
 void drop_repeats(std::vector<FoundFile>& files) {
   std::vector<std::string> targets(files.size());
   parallel_for(files.size(), [&](std::size_t at) {
@@ -127,6 +120,13 @@ FileKind kind_of_file(const std::string& path) {
   if (caliper::is_json_split(std::string_view(opening).substr(0, 16 << 10))) return FileKind::kJsonSplit;
   if (is_ipm_log(opening)) return FileKind::kIpm;
   return opens_like_bench_file(opening) ? FileKind::kBench : FileKind::kUnknown;
+}
+
+bool ends_like_json(const std::string& path) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  std::string end(static_cast<std::size_t>(std::clamp<std::streamoff>(file.tellg(), 0, 256)), '\0');
+  file.seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
+  return trimmed(end).ends_with('}') || trimmed(end).ends_with(']');
 }
 
 FoundFiles find_files(const std::vector<fs::path>& paths) {

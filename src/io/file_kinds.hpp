@@ -12,6 +12,9 @@ enum class FileKind : std::uint8_t { kUnknown, kProfile, kCali, kJsonSplit, kIpm
 // By its extension where that is a format's own, else by its first bytes.
 FileKind kind_of_file(const std::string& path);
 
+// False if the file is empty or cut short.
+bool ends_like_json(const std::string& path);
+
 struct FoundFile {
   std::string path;
   FileKind kind;

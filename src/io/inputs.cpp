@@ -94,6 +94,19 @@ std::vector<Part> read_parts(const std::vector<FoundFile>& files, const PathPatt
 
 }  // namespace
 
+ReadFiles read_files(const std::vector<FoundFile>& files, const InputOptions& options) {
+  const PathPattern pattern(options.path_fields);
+  std::vector<std::string> failures;
+  Ensemble ensemble{{}, std::make_shared<RegionEnsemble>()};
+  ensemble.regions->runs.reserve(files.size());
+  for (Part& part : read_parts(files, pattern, options)) {
+    std::move(part.runs.begin(), part.runs.end(), std::back_inserter(ensemble.runs));
+    std::move(part.failures.begin(), part.failures.end(), std::back_inserter(failures));
+    ensemble.regions->append(std::move(part.regions));
+  }
+  return {std::move(ensemble), std::move(failures)};
+}
+
 Inputs read_inputs(const InputOptions& options) {
   const PathPattern pattern(options.path_fields);
   auto [files, warnings, failures] = find_files(options.paths);
@@ -102,13 +115,8 @@ Inputs read_inputs(const InputOptions& options) {
     throw Error("--path-fields '{}' matches none of the paths, such as {}", options.path_fields,
                 files.front().path);
 
-  Ensemble ensemble{{}, std::make_shared<RegionEnsemble>()};
-  ensemble.regions->runs.reserve(files.size());
-  for (Part& part : read_parts(files, pattern, options)) {
-    std::move(part.runs.begin(), part.runs.end(), std::back_inserter(ensemble.runs));
-    std::move(part.failures.begin(), part.failures.end(), std::back_inserter(failures));
-    ensemble.regions->append(std::move(part.regions));
-  }
+  auto [ensemble, unreadable] = read_files(files, options);
+  std::move(unreadable.begin(), unreadable.end(), std::back_inserter(failures));
   const bool has_runs = !ensemble.regions->runs.empty();
   if (!failures.empty() && (!options.keep_going || !has_runs))
     throw Error("{}{}", fmt::join(failures, "\n"), has_runs ? "\n--keep-going uses the readable files." : "");

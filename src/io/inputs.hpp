@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "io/file_kinds.hpp"
 #include "model/region_ensemble.hpp"
 
 namespace perfloom {
@@ -26,5 +27,13 @@ struct Inputs {
 // A path is a file of any kind that Perfloom reads, a spool, or a folder to search. Throws an Error that
 // names every bad file, unless `keep_going` turns those into warnings and something is left to read.
 Inputs read_inputs(const InputOptions& options);
+
+struct ReadFiles {
+  Ensemble ensemble;
+  std::vector<std::string> failures;  // one for each bad file, in their order
+};
+
+// Exactly these files, in place of the options' paths.
+ReadFiles read_files(const std::vector<FoundFile>& files, const InputOptions& options);
 
 }  // namespace perfloom

@@ -128,6 +128,7 @@ class RegionEnsemble {
   void append(RegionEnsemble part);
 
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
+  [[nodiscard]] const std::vector<MetricId>& layout(std::uint32_t id) const { return layouts_[id]; }
   // Those that some run has, in order of first appearance.
   [[nodiscard]] std::vector<MetricId> used_metrics() const;
   [[nodiscard]] MetricColumn column(MetricId metric) const;
