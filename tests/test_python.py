@@ -11,6 +11,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy
 import pandas
 import perfloom
 import pytest
@@ -103,15 +104,26 @@ def test_options_for_ensembles_are_the_command_lines(folder, options):
     assert_same_table(table, "table", folder, "--path-fields", FIELDS, *words(options))
 
 
-def test_runs_stay_in_memory_and_know_their_folder(folder):
+def test_runs_never_mix_old_files_with_new_ones(folder):
     runs = perfloom.read(folder)
-    os.chdir("runs")
+    write_cali("runs/late.cali", {"main": 1})
     assert len(perfloom.table(runs, "records")) == 3 * len(runs) == 144
-    for file in Path().rglob("*.cali"):
-        file.unlink()
+    write_cali("runs/run_2_100/0.cali", {"main": 1})
     assert len(perfloom.table(runs)) == 144
+    with pytest.raises(perfloom.Error, match=r"runs/run_2_100/0\.cali is needed again"):
+        perfloom.table(runs, per_rank=True)
     with pytest.raises(perfloom.Error, match="Give it to read"):
         perfloom.table(runs, path_fields=FIELDS)
+
+
+def test_keywords_as_people_write_them(folder, monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    table = perfloom.table("~/runs", columns="region,seconds", leaves=numpy.True_, where=f"complete = {True}")
+    assert (table.columns, len(table)) == (["region", "seconds"], 96)
+    with pytest.raises(TypeError, match="where one string is wanted"):
+        perfloom.report(folder, metric=["seconds"])
+    with pytest.raises(TypeError, match="a DataFrame is given where paths are wanted"):
+        perfloom.read(table.to_pandas())
 
 
 def assert_same_report(report, *arguments, status=0):
@@ -203,10 +215,11 @@ def test_bad_files_raise_or_warn(folder):
         perfloom.read(folder)
     with pytest.warns(perfloom.InputWarning, match="left out runs/") as caught:
         runs = perfloom.read(folder, keep_going=True)
+    assert caught[0].filename == __file__
     assert (len(runs), runs.warnings) == (48, [str(caught[0].message)])
     with pytest.raises(TypeError, match="leafs"):
         perfloom.table(runs, leafs=True)
-    with pytest.raises(TypeError, match="Give a data frame"):
+    with pytest.raises(TypeError, match="take collected data frames"):
         perfloom.model({"ranks": [1]}, **FIT)
 
 
@@ -232,6 +245,18 @@ def test_threads_and_forks_share_runs(folder):
     child.start()
     child.join(60)
     assert child.exitcode == 48
+
+
+def test_python_exits_while_a_daemon_thread_is_in_a_call(folder):
+    script = """
+import threading, time, perfloom
+def work():
+    while True:
+        perfloom.report("runs")
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+"""
+    assert run(sys.executable, "-c", script, env={"PYTHONPATH": BUILD / "python"}).stderr == ""
 
 
 def test_ctrl_c_stops_a_call_that_would_take_minutes():

@@ -103,14 +103,44 @@ def test_any_arrow_table_comes_back_unchanged(seed):
 def test_decimals_are_numbers_and_dates_are_named():
     assert columns_of(duckdb.sql("select -1.25 as half, sum(7) as whole")) == {"half": [-1.25], "whole": [7]}
     frame = pyarrow.table({"day": [datetime.date(2020, 1, 1)], "x": [decimal.Decimal("0.1")]})
-    with pytest.warns(perfloom.InputWarning, match="column 'day' holds neither"):
+    with pytest.warns(perfloom.InputWarning, match="column 'day' is left out"):
         assert columns_of(frame) == {"x": [0.1]}
+    assert columns_of(pandas.DataFrame({"t": [pandas.Timedelta(milliseconds=1500)]})) == {"t": [1.5]}
 
 
 def test_an_index_is_no_metric_but_may_name_the_rows():
     frame = pandas.DataFrame({"x": [1, 5, 2, 7]})
     assert columns_of(frame.iloc[[0, 1, 3]]) == {"x": [1, 5, 7]}
     assert columns_of(frame.set_axis(list("abcd")))["row"] == list("abcd")
+
+
+def test_cluster_names_rows_by_the_frames_labels():
+    noise = random.Random(2)
+    frame = pandas.DataFrame({name: [noise.gauss(0, 1) for _ in range(40)] for name in "abcd"})
+    frame.loc[7] = 50
+    for each in (frame, frame.iloc[5:], frame.sort_values("a"), polars.DataFrame(frame)):
+        assert "Row 7 " in perfloom.cluster(each).text()
+    assert "Rank 7 " in perfloom.cluster(frame.rename_axis("rank")).text()
+
+
+def test_a_views_types_hold_without_values():
+    for view in ("regions", "ranks", "calls", "traffic"):
+        full, empty = (
+            perfloom.table(ROOT / "tests/golden/v1.perfloom", view, where=f"ranks {sign} 0") for sign in "><"
+        )
+        assert (len(empty), empty.to_arrow().schema) == (0, full.to_arrow().schema)
+
+
+def test_predictions_join_the_frame_that_they_came_from():
+    frame = pandas.DataFrame([{"g": g, "n": n, "t": 2.0 * g * n} for g in (1, 2) for n in (1, 2, 4, 8, 16)])
+    model = perfloom.model(frame, params="n", metric="t", by="g")
+    joined = perfloom.predict(model, grid={"n": 4}).to_pandas().merge(frame)
+    assert joined["predicted"].tolist() == pytest.approx([8, 16], rel=0.01)
+    assert not joined["flag"].str.contains("outside", na=False).any()
+
+
+def test_digits_in_text_compare_as_numbers():
+    assert columns_of(pyarrow.table({"n": ["8", "16", "128"]}), where="n >= 16") == {"n": ["16", "128"]}
 
 
 def test_a_later_change_to_the_frame_reaches_no_result():

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import pathlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from . import _core
+from ._keywords import Names, listed, repeated, text
 from ._reports import Report
-from ._sources import DataFrame, Names, Path, Reader, SelectOptions, Selector, Source, listed
+from ._sources import DataFrame, Path, Reader, SelectOptions, Selector, Source, as_path
 from ._tables import Table
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _settings(settings: Settings) -> list[str]:
 
     if isinstance(settings, Mapping):
         return [f"{name}={spelled(values)}" for name, values in settings.items()]
-    return listed(settings)
+    return repeated(settings)
 
 
 class Model:
@@ -42,12 +42,12 @@ class Model:
 
     def suggest(self, count: int, *, grid: Settings = (), cores: str | None = None) -> Table:
         """The runs that teach most for their cost."""
-        request = _core.SuggestRequest(count, _settings(grid), cores or "")
+        request = _core.SuggestRequest(count, _settings(grid), text(cores))
         return Table(self._fitted.suggest(request, self._threads))
 
     def save(self, path: Path) -> None:
         """As a .json file, which `predict` takes here and on the command line."""
-        self._fitted.save(pathlib.Path(path))
+        self._fitted.save(as_path(path))
 
     def __repr__(self) -> str:
         return repr(self._report)
@@ -73,7 +73,7 @@ def model(
     options: where, per_rank, leaves, region, best, keep_going, path_fields and threads.
     """
     selector = Selector(view, **options)
-    columns = _core.ModelColumns(listed(params), metric, listed(by))
+    columns = _core.ModelColumns(listed(params), text(metric), listed(by))
     request = _core.ModelRequest(selector.selection, columns, method, _settings(steps))
     return Model(_core.model(selector.open(source), request, selector.threads), selector.threads)
 
@@ -95,6 +95,6 @@ def predict(
     largest: finds its largest value that keeps `efficiency`.
     """
     reader = Reader(threads=threads)
-    fitted = model._fitted if isinstance(model, Model) else _core.load_model(model)
-    request = _core.PredictRequest(_settings(grid), fastest or "", largest or "", efficiency, weak)
+    fitted = model._fitted if isinstance(model, Model) else _core.load_model(as_path(model))
+    request = _core.PredictRequest(_settings(grid), text(fastest), text(largest), efficiency, bool(weak))
     return Table(fitted.predict(None if points is None else reader.open(points), request, reader.threads))

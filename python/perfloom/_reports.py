@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import html
 import json
-import pathlib
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._sources import Files, Names, Path, Reader, ReadOptions, SelectOptions, Selector, Source, listed
+from ._keywords import Names, listed, repeated, text, whole
+from ._sources import Files, Path, Reader, ReadOptions, SelectOptions, Selector, Source, as_path
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,7 +39,7 @@ class Report:
 
     def save(self, path: Path, format: str | None = None) -> None:
         """As text, html or json, and `report` of one run also as ipm-xml; by default by the extension."""
-        path = pathlib.Path(path)
+        path = as_path(path)
         format = _core.format_of(path, format or "")
         if format == "ipm-xml" and self._source is not None:
             _core.save_ipm_log(self._source, path)
@@ -85,7 +85,7 @@ def report(
     reader = Reader(**options)
     runs = reader.open(source, keeps=True)
     request = _core.ReportRequest(
-        _core.Study(listed(params), listed(repeats), metric or ""),
+        _core.Study(listed(params), listed(repeats), text(metric)),
         detail,
         None if machine is None else Reader().open(machine, keeps=True),
         None if classes is None else Reader(reader.keep_going).open(classes, keeps=True),
@@ -113,7 +113,7 @@ def compare(
     options: keep_going, path_fields and threads.
     """
     reader = Reader(**options)
-    request = _core.CompareRequest(_core.Study(listed(params), listed(repeats), metric or ""), fail_above)
+    request = _core.CompareRequest(_core.Study(listed(params), listed(repeats), text(metric)), fail_above)
     document, failed = _core.compare(reader.open(base), reader.open(new), request, reader.threads)
     comparison = Comparison(lambda _: document)
     comparison.failed = failed
@@ -147,15 +147,15 @@ def cluster(
     rows = selector.open(source, keeps=k is not None)
     request = _core.ClusterRequest(
         selector.selection,
-        _core.ColumnChoice(listed(id), listed(columns), listed(without), listed(categorical), average),
-        k,
-        resamples,
-        seed,
-        groups,
-        refine,
+        _core.ColumnChoice(listed(id), listed(columns), listed(without), listed(categorical), bool(average)),
+        whole(k),
+        whole(resamples),
+        whole(seed),
+        whole(groups),
+        bool(refine),
         None if baseline is None else selector.open(baseline, keeps=k is not None),
-        listed(baseline_where),
-        listed(baseline_region),
+        repeated(baseline_where),
+        repeated(baseline_region),
     )
     found = _core.cluster(rows, request, False, selector.threads)
 

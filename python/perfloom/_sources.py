@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import pathlib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypedDict
+from typing import Any, Protocol, TypedDict, cast
 
 from . import _core
+from ._keywords import Names, repeated, text, whole
 
 Path = str | os.PathLike[str]
-Names = str | Iterable[str]
 
 
 class DataFrame(Protocol):
@@ -49,23 +51,36 @@ class SelectOptions(ReadOptions, total=False):
     best: str | None
 
 
-def listed(names: Names | None) -> list[str]:
-    """A string is one name, whatever commas it holds."""
-    return [] if names is None else [names] if isinstance(names, str) else list(names)
+def as_path(path: Path) -> pathlib.Path:
+    return pathlib.Path(path).expanduser()
 
 
-def _paths(paths: Iterable[Path | Iterable[Path]]) -> list[str]:
-    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in paths)
-    flat = [os.fspath(path) for group in groups for path in group]
-    if not flat:
-        raise _core.Error("PATH is required, and the list of paths is empty")
-    return flat
+def _paths(source: Path | Iterable[Any]) -> list[str]:
+    if isinstance(source, str | os.PathLike):
+        return [os.path.expanduser(source)]
+    # Iterating over a data frame would give the names of its columns.
+    if isinstance(source, Runs) or any(hasattr(type(source), name) for name in ("columns", "keys")):
+        raise TypeError(
+            f"a {type(source).__name__} is given where paths are wanted. Runs stand alone, and `table`, "
+            "`model` and `cluster` take collected data frames of pandas 2.2+, Polars, pyarrow and DuckDB."
+        )
+    return [path for each in source for path in _paths(each)]
+
+
+def _stream(frame: DataFrame) -> object:
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(frame, pandas.DataFrame):
+        import pyarrow
+
+        # By default, an index of evenly spaced numbers would be lost, even if it has a name.
+        frame = pyarrow.Table.from_pandas(frame, preserve_index=True)
+    return frame.__arrow_c_stream__()
 
 
 def thread_limit(threads: int | None) -> int:
     if threads is not None and threads < 1:
         raise _core.Error("--threads must be at least 1")
-    return threads or 0
+    return whole(threads) or 0
 
 
 class Reader:
@@ -74,8 +89,8 @@ class Reader:
     def __init__(
         self, keep_going: bool = False, path_fields: str | None = None, threads: int | None = None
     ) -> None:
-        self.keep_going = keep_going
-        self.path_fields = path_fields or ""
+        self.keep_going = bool(keep_going)
+        self.path_fields = text(path_fields)
         self.threads = thread_limit(threads)
 
     def open(self, source: Source, keeps: bool = False) -> _core.Source:
@@ -87,14 +102,11 @@ class Reader:
         if isinstance(source, Runs):
             return source._source
         if hasattr(source, "__arrow_c_stream__"):
-            return _core.Source(source.__arrow_c_stream__(), self.threads)
-        # Iterating over these would give the names of their columns.
-        if hasattr(source, "columns") or hasattr(source, "keys"):
-            raise TypeError(
-                f"a {type(source).__name__} without __arrow_c_stream__ cannot be read. "
-                "Give a data frame of pandas 2.2 or newer, Polars, pyarrow or DuckDB."
-            )
-        return _core.Source(_paths([source]), self.keep_going, self.path_fields, keeps)
+            return _core.Source(_stream(cast(DataFrame, source)), self.threads)
+        paths = _paths(source)
+        if not paths:
+            raise _core.Error("PATH is required, and the list of paths is empty")
+        return _core.Source(paths, self.keep_going, self.path_fields, keeps)
 
 
 class Selector(Reader):
@@ -114,7 +126,7 @@ class Selector(Reader):
     ) -> None:
         super().__init__(keep_going, path_fields, threads)
         self.selection = _core.Selection(
-            view or "", listed(where), per_rank, leaves, listed(region), best or ""
+            text(view), repeated(where), bool(per_rank), bool(leaves), repeated(region), text(best)
         )
 
 

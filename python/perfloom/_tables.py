@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import html
-import pathlib
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._sources import Names, Path, SelectOptions, Selector, Source, listed
+from ._keywords import Names, listed
+from ._sources import Path, SelectOptions, Selector, Source, as_path
 
 if TYPE_CHECKING:
     import pandas
@@ -64,7 +64,7 @@ class Table:
 
     def save(self, path: Path) -> None:
         """As CSV. With {COLUMN} in the name, a file for each value."""
-        self._frame.save(pathlib.Path(path))
+        self._frame.save(as_path(path))
 
     def __repr__(self) -> str:
         return f"<perfloom.Table of {len(self):,} rows: {', '.join(self.columns)}>"

@@ -12,8 +12,6 @@ namespace perfloom::arrow {
 
 constexpr std::size_t kBatchRows = 16'384;
 
-enum class Type : std::uint8_t { kWhole, kReal, kText, kTruth };
-
 // What a column's cells were.
 struct Seen {
   bool whole = false;
@@ -44,17 +42,18 @@ struct Seen {
             text || other.text,   word || other.word};
   }
 
-  [[nodiscard]] Type type(const Table::Field& field) const {
-    if (text) return word || whole || real ? Type::kText : Type::kTruth;
+  [[nodiscard]] CellType type(const Table::Field& field) const {
+    if (field.type != CellType::kAny) return field.type;
+    if (text) return word || whole || real ? CellType::kText : CellType::kTruth;
     const bool counts = past_doubles || (whole && !real) || field.role == ColumnRole::kCount;
-    return counts && !fraction ? Type::kWhole : Type::kReal;
+    return counts && !fraction ? CellType::kWhole : CellType::kReal;
   }
 };
 
 // One column of one batch.
 struct Chunk {
   Seen seen;
-  Type type = Type::kReal;
+  CellType type = CellType::kReal;
   std::int64_t nulls = 0;
   std::vector<std::uint8_t> present;
   std::vector<std::int64_t> words;  // the values, the offsets of texts, or bits
@@ -64,7 +63,7 @@ struct Chunk {
 struct Columns {
   std::size_t rows = 0;
   std::vector<std::string> names;
-  std::vector<Type> types;
+  std::vector<CellType> types;
   std::vector<std::vector<Chunk>> batches;
 
   [[nodiscard]] std::size_t rows_in(std::size_t batch) const {
@@ -103,12 +102,12 @@ void encode_texts(std::span<const Cell> cells, Chunk& chunk) {
   chunk.text.shrink_to_fit();
 }
 
-Chunk encode(std::span<const Cell> cells, Seen seen, Type type) {
+Chunk encode(std::span<const Cell> cells, Seen seen, CellType type) {
   Chunk chunk{seen, type, 0, std::vector<std::uint8_t>(cells.size() / 8 + 1), {}, {}};
-  if (type == Type::kText)
+  if (type == CellType::kText)
     encode_texts(cells, chunk);
   else
-    chunk.words.resize(type == Type::kTruth ? cells.size() / 64 + 1 : cells.size());
+    chunk.words.resize(type == CellType::kTruth ? cells.size() / 64 + 1 : cells.size());
   for (std::size_t row = 0; row < cells.size(); ++row) {
     const Cell& cell = cells[row];
     if (std::holds_alternative<std::monostate>(cell)) {
@@ -116,9 +115,9 @@ Chunk encode(std::span<const Cell> cells, Seen seen, Type type) {
       continue;
     }
     set_bit(chunk.present.data(), row);
-    if (type == Type::kReal) chunk.words[row] = std::bit_cast<std::int64_t>(number_in<double>(cell));
-    if (type == Type::kWhole) chunk.words[row] = number_in<std::int64_t>(cell);
-    if (type == Type::kTruth && cell == Cell("true")) set_bit(chunk.words.data(), row);
+    if (type == CellType::kReal) chunk.words[row] = std::bit_cast<std::int64_t>(number_in<double>(cell));
+    if (type == CellType::kWhole) chunk.words[row] = number_in<std::int64_t>(cell);
+    if (type == CellType::kTruth && cell == Cell("true")) set_bit(chunk.words.data(), row);
   }
   return chunk;
 }
@@ -154,7 +153,7 @@ struct Cursor {
 };
 
 void describe(Cursor& cursor, Schema& schema) {
-  constexpr std::array kFormats{"l", "g", "U", "b"};
+  constexpr std::array kFormats{"n", "l", "g", "U", "b"};
   constexpr std::int64_t kNullable = 2;
   const Columns& columns = *cursor.columns;
   Holder<Schema>::attach(schema, cursor.columns, columns.names.size());
@@ -185,7 +184,7 @@ void next_batch(Cursor& cursor, Array& array) {
                       chunk.text.data()};
     child.length = array.length;
     child.null_count = chunk.nulls;
-    child.n_buffers = chunk.type == Type::kText ? 3 : 2;
+    child.n_buffers = chunk.type == CellType::kText ? 3 : 2;
     child.buffers = holder.buffers.data();
   }
 }

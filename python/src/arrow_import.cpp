@@ -43,6 +43,11 @@ Cell number(const Array& array, std::int64_t index) {
   return static_cast<double>(value);
 }
 
+template <std::int64_t kTicksInSecond>
+Cell seconds(const Array& array, std::int64_t index) {
+  return static_cast<double>(item<std::int64_t>(array, 1, index)) / kTicksInSecond;
+}
+
 Cell text_at(const Array& array, std::int64_t buffer, std::int64_t begin, std::int64_t size) {
   if (size == 0) return {};
   return std::string_view(static_cast<const char*>(array.buffers[buffer]) + begin,
@@ -86,6 +91,10 @@ Decoder plain_decoder(const char* format) {
       {"L", number<std::uint64_t>},
       {"f", number<float>},
       {"g", number<double>},
+      {"tDs", seconds<1>},
+      {"tDm", seconds<1'000>},
+      {"tDu", seconds<1'000'000>},
+      {"tDn", seconds<1'000'000'000>},
       {"u", text<std::int32_t>},
       {"U", text<std::int64_t>},
       {"vu", text_view}};
@@ -154,8 +163,8 @@ std::vector<FrameColumn> usable_columns(const Schema& schema, const std::string&
     if (!names.insert(name).second) throw Error("{} has two columns named '{}'", frame, name);
     if (Decoder decoder = decoder_of(column))
       columns.push_back({name, child, std::move(decoder)});
-    else
-      warn(fmt::format("{}: column '{}' holds neither numbers nor text, and is left out", frame, name));
+    else if (!name.starts_with("__index_level_"))
+      warn(fmt::format("{}: column '{}' is left out. Convert it to float64 or text to use it.", frame, name));
   }
   return columns;
 }
@@ -184,20 +193,24 @@ Table read_stream(Stream& stream, const std::string& name, const Warn& warn) {
         column.cells->push_back(decode(column.decoder, *batch.children[column.child], row));
     });
   }
-  if (row_count == 0 || columns.empty()) throw Error("{} is empty", name);
+  if (row_count == 0) throw Error("{} is empty", name);
 
-  std::vector<Table::Field> fields;
-  for (const FrameColumn& column : columns) {
-    // pandas passes an index without a name as a column. Text names the rows, but numbers are no metric.
-    const bool is_index = column.name.starts_with("__index_level_");
-    if (is_index && !column.cells->has_text()) continue;
-    fields.push_back({column.name == "__index_level_0__" ? "row" : column.name,
-                      [cells = column.cells](Table::Row row) { return (*cells)[row.index]; }});
-  }
   std::vector<Table::Row> rows(static_cast<std::size_t>(row_count));
   for (std::uint32_t index = 0; index < rows.size(); ++index) rows[index].index = index;
-  return {std::move(fields), std::move(rows),
-          [name](Table::Row row) { return fmt::format("{}, row {}", name, row.index); }};
+  // pandas passes an index without a name as a column. It labels the rows, but is no metric.
+  Table::Field label{"row", [](Table::Row row) { return Cell(std::int64_t{row.index}); }, false};
+  std::vector<Table::Field> fields;
+  for (const FrameColumn& column : columns) {
+    const auto cell = [cells = column.cells](Table::Row row) { return (*cells)[row.index]; };
+    if (column.name == "__index_level_0__") label = {"row", cell, column.cells->has_text()};
+    if (!column.name.starts_with("__index_level_")) fields.push_back({column.name, cell});
+  }
+  if (fields.empty()) throw Error("{} is empty", name);
+  Table table(std::move(fields), std::move(rows), [name, cell = label.cell](Table::Row row) {
+    return fmt::format("{}, row {}", name, text_of(cell(row)));
+  });
+  table.add(std::move(label));
+  return table;
 }
 
 }  // namespace perfloom::arrow

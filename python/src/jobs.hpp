@@ -7,8 +7,8 @@
 
 namespace perfloom {
 
-// Adds Error and InputWarning to the module.
-void declare_exceptions(nanobind::module_& module);
+// Also adds Error and InputWarning to the module.
+void set_up_jobs(nanobind::module_& module);
 
 // `threads` is 0 for all cores.
 void run_without_gil(std::size_t threads, const std::function<void(const Warn&)>& work);

@@ -70,8 +70,7 @@ void bind_sources(nb::module_& module) {
       .def("load", [](Source& source, std::size_t threads) {
         Texts warnings;
         const std::size_t count = job(threads, [&](auto& warn) {
-          const auto keep = [&](const Text& text) { warn(warnings.emplace_back(text)); };
-          return source.plain_table() ? 1 : source.runs(keep)->regions->runs.size();
+          return source.load([&](const Text& text) { warn(warnings.emplace_back(text)); });
         });
         return std::pair(count, python_texts(warnings));
       });
@@ -236,7 +235,7 @@ void bind_models(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   module.attr("version") = PERFLOOM_VERSION;
-  perfloom::declare_exceptions(module);
+  perfloom::set_up_jobs(module);
   perfloom::bind_sources(module);
   perfloom::bind_tables(module);
   perfloom::bind_archive(module);

@@ -20,6 +20,7 @@ Table points_for(const surrogate::Model& model, Source* source, const surrogate:
   if (source == nullptr) return grid_table(model, grid);
   const std::string place = source->names().front();
   std::optional<Table> points = source->plain_table();
+  if (!points && source->names().size() > 1) throw Error("the points must be one CSV file or data frame");
   if (!points) points = read_csv_table(place);  // whatever its name, so that it may be a pipe
   for (const std::string& name : needed) {
     if (points->find(name) == nullptr)

@@ -107,9 +107,11 @@ ReadFiles read_files(const std::vector<FoundFile>& files, const InputOptions& op
   return {std::move(ensemble), std::move(failures)};
 }
 
-Inputs read_inputs(const InputOptions& options) {
+Inputs read_inputs(const InputOptions& options) { return read_inputs(options, find_files(options.paths)); }
+
+Inputs read_inputs(const InputOptions& options, FoundFiles found) {
   const PathPattern pattern(options.path_fields);
-  auto [files, warnings, failures] = find_files(options.paths);
+  auto& [files, warnings, failures] = found;
   if (files.size() > 1 && std::none_of(files.begin(), files.end(),
                                        [&](const FoundFile& file) { return pattern.matches(file.path); }))
     throw Error("--path-fields '{}' matches none of the paths, such as {}", options.path_fields,

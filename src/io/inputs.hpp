@@ -13,7 +13,6 @@ struct InputOptions {
   std::vector<std::filesystem::path> paths;
   bool keep_going = false;
   std::string path_fields{};
-
   Grain grain = Grain::kRegion;
   // Gets the files read and their total, from any thread but one at a time.
   std::function<void(std::size_t, std::size_t)> progress{};
@@ -27,6 +26,8 @@ struct Inputs {
 // A path is a file of any kind that Perfloom reads, a spool, or a folder to search. Throws an Error that
 // names every bad file, unless `keep_going` turns those into warnings and something is left to read.
 Inputs read_inputs(const InputOptions& options);
+// The same, if the paths were searched before.
+Inputs read_inputs(const InputOptions& options, FoundFiles found);
 
 struct ReadFiles {
   Ensemble ensemble;

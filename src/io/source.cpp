@@ -1,15 +1,38 @@
 #include "io/source.hpp"
 
+#include <sys/stat.h>
+
 #include "io/bench_files.hpp"
 #include "io/csv_table.hpp"
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
+namespace {
+
+std::vector<std::array<std::int64_t, 4>> stamps_of(const std::vector<FoundFile>& files) {
+  std::vector<std::array<std::int64_t, 4>> stamps(files.size());
+  parallel_for(files.size(), [&](std::size_t index) {
+    if (struct stat file{}; stat(files[index].path.c_str(), &file) == 0)
+      stamps[index] = {static_cast<std::int64_t>(file.st_ino), file.st_size, file.st_mtim.tv_sec,
+                       file.st_mtim.tv_nsec};
+  });
+  return stamps;
+}
+
+}  // namespace
 
 Source::Source(InputOptions options, bool keeps) : options_(std::move(options)), keeps_(keeps) {}
 
 Source::Source(Table table, const std::string& name)
     : options_{{name}}, keeps_(true), table_(std::move(table)) {}
+
+std::size_t Source::load(const Warn& warn) {
+  if (plain_table()) return 1;
+  loaded_ = find_files(options_.paths);
+  stamps_ = stamps_of(loaded_->files);
+  return runs(warn)->regions->runs.size();
+}
 
 std::optional<Table> Source::plain_table() {
   const std::scoped_lock lock(mutex_);
@@ -29,13 +52,16 @@ std::shared_ptr<const Ensemble> Source::runs(const Warn& warn, Grain grain) {
 
   InputOptions options = options_;
   options.grain = grain;
-  std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::current_path(ignored);
-  if (ensembles_.empty()) first_folder_ = folder;
-  if (folder != first_folder_) {
-    for (std::filesystem::path& path : options.paths) path = first_folder_ / path;
+  if (loaded_ && !ensembles_.empty()) {
+    const auto stamps = stamps_of(loaded_->files);
+    if (const auto changed = std::mismatch(stamps.begin(), stamps.end(), stamps_.begin()).first;
+        changed != stamps.end())
+      throw Error(
+          "{} is needed again, but it or the working folder has changed since it was read. Read the runs "
+          "again.",
+          loaded_->files[static_cast<std::size_t>(changed - stamps.begin())].path);
   }
-  Inputs inputs = read_inputs(options);
+  Inputs inputs = loaded_ ? read_inputs(options, *loaded_) : read_inputs(options);
   for (const std::string& warning : inputs.warnings) warn(warning);
   auto ensemble = std::make_shared<const Ensemble>(std::move(inputs.ensemble));
   if (keeps_) ensembles_[grain] = ensemble;

@@ -1,6 +1,7 @@
 // What a command reads: files, or a table that the caller brought.
 #pragma once
 
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -19,6 +20,10 @@ class Source {
   // `name` is for messages.
   Source(Table table, const std::string& name);
 
+  // Reads now, and gives the number of runs. A later reading at another grain takes the same files, and
+  // throws if one has changed.
+  std::size_t load(const Warn& warn);
+
   // Of the one CSV file with any columns, or the caller's. Empty if the source holds runs.
   std::optional<Table> plain_table();
   std::shared_ptr<const Ensemble> runs(const Warn& warn, Grain grain = Grain::kRegion);
@@ -28,7 +33,8 @@ class Source {
  private:
   InputOptions options_;
   bool keeps_;
-  std::filesystem::path first_folder_;  // the working folder, to which kept paths are relative
+  std::optional<FoundFiles> loaded_;
+  std::vector<std::array<std::int64_t, 4>> stamps_;  // of those files
   std::optional<Table> table_;
   std::map<Grain, std::shared_ptr<const Ensemble>> ensembles_;
   std::mutex mutex_;

@@ -7,6 +7,9 @@ namespace perfloom {
 // A Value that borrows its text.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 
+// That of a column, which holds also where it has no value. kAny leaves it to the cells.
+enum class CellType : std::uint8_t { kAny, kWhole, kReal, kText, kTruth };
+
 // What a column holds.
 enum class ColumnRole : std::uint8_t {
   kLabel,     // tells rows apart, or nothing is known of it

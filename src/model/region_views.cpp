@@ -25,7 +25,8 @@ class LazyList {
 class Fields {
  public:
   explicit Fields(const RegionEnsemble& ensemble) : ensemble_(ensemble) {
-    add({"run", [&ensemble](Table::Row row) { return Cell(std::string_view(ensemble.runs[row.run].path)); }});
+    add({"run", [&ensemble](Table::Row row) { return Cell(std::string_view(ensemble.runs[row.run].path)); },
+         true, ColumnRole::kLabel, CellType::kText});
   }
 
   void add(Table::Field field) {
@@ -43,10 +44,12 @@ class Fields {
       }
       return all;
     });
-    add({"path", [&ensemble, paths](Table::Row row) {
+    add({"path",
+         [&ensemble, paths](Table::Row row) {
            const std::string& path = (*paths)[ensemble.runs[row.run].data.rows[row.index].region];
            return path.empty() ? Cell() : Cell(std::string_view(path));
-         }});
+         },
+         true, ColumnRole::kLabel, CellType::kText});
   }
 
   void add_metrics() {
@@ -87,7 +90,7 @@ class Fields {
     add_key(metadata::kRanks);
     add({"complete",
          [&ensemble](Table::Row row) { return Cell(ensemble.runs[row.run].is_complete ? "true" : "false"); },
-         shows_metadata, ColumnRole::kMetadata});
+         shows_metadata, ColumnRole::kMetadata, CellType::kTruth});
     for (const Dictionary::Id key : ensemble.used_keys()) add_key(ensemble.keys[key]);
     return {std::move(fields_), std::move(rows), std::move(place)};
   }
@@ -105,13 +108,17 @@ Table rows_view(const RegionEnsemble& ensemble, Grain grain) {
   Fields fields(ensemble);
   fields.add_path();
   if (grain != Grain::kRecord)
-    fields.add({"region", [&ensemble, key](Table::Row row) {
+    fields.add({"region",
+                [&ensemble, key](Table::Row row) {
                   return Cell(std::string_view(ensemble.tree[key(row).region].name));
-                }});
+                },
+                true, ColumnRole::kLabel, CellType::kText});
   if (grain == Grain::kRegionAndRank)
-    fields.add({"rank", [key](Table::Row row) {
+    fields.add({"rank",
+                [key](Table::Row row) {
                   return key(row).rank == kAnyRank ? Cell() : Cell(std::int64_t{key(row).rank});
-                }});
+                },
+                true, ColumnRole::kLabel, CellType::kWhole});
   fields.add_metrics();
   std::vector<Table::Row> rows;
   for (std::uint32_t run = 0; run < ensemble.runs.size(); ++run) {

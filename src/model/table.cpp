@@ -25,6 +25,17 @@ Test parse_operator(std::string_view symbol) {
   return nullptr;
 }
 
+// Truth values match in any letter case, and whole numbers that came as text keep their order.
+std::partial_ordering text_order(std::string_view text, std::string_view wanted, bool orders) {
+  if ((text == "true" || text == "false") && lower_case(std::string(wanted)) == text)
+    return std::partial_ordering::equivalent;
+  if (orders && !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos) {
+    if (const auto limit = parse_scaled(wanted), number = parse_scaled(text); limit && number)
+      return *number <=> *limit;
+  }
+  return text <=> wanted;
+}
+
 }  // namespace
 
 Table::Table(std::vector<Field> fields, std::vector<Row> rows, Place place)
@@ -71,12 +82,13 @@ void Table::keep_where(std::string_view condition) {
   const std::string_view wanted = trimmed(condition.substr(end));
   const std::optional<long double> wanted_number = parse_scaled(wanted);
 
+  const bool orders = condition[begin] == '<' || condition[begin] == '>';
   bool has_numbers = false;
   bool has_text = false;
   const auto order = [&](const Cell& cell) -> std::partial_ordering {
     if (const auto* text = std::get_if<std::string_view>(&cell)) {
       has_text = true;
-      return *text <=> wanted;
+      return text_order(*text, wanted, orders);
     }
     const auto number = exact_number(cell);
     if (!number || wanted.empty()) {

@@ -19,6 +19,7 @@ class Table {
     std::function<Cell(Row)> cell;  // may be called from several threads at once
     bool by_default = true;
     ColumnRole role = ColumnRole::kLabel;
+    CellType type = CellType::kAny;
   };
 
   using Place = std::function<std::string(Row)>;

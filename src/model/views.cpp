@@ -10,19 +10,35 @@
 namespace perfloom {
 namespace {
 
+Cell to_cell(const Cell& cell) { return cell; }
 Cell to_cell(std::int64_t value) { return value; }
 Cell to_cell(std::int32_t value) { return std::int64_t{value}; }
 Cell to_cell(double value) { return value; }
 Cell to_cell(bool value) { return value ? "true" : "false"; }
-
-Cell to_cell(const std::string& text) { return text.empty() ? Cell() : Cell(std::string_view(text)); }
+Cell to_cell(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
 template <class T>
 Cell to_cell(const std::optional<T>& value) {
   return value ? to_cell(*value) : Cell();
 }
 
-Cell text_cell(const Dictionary& texts, std::optional<Dictionary::Id> id) {
-  return id ? to_cell(texts[*id]) : Cell();
+template <class T>
+constexpr CellType kTypeOf = std::is_same_v<T, bool>               ? CellType::kTruth
+                             : std::is_integral_v<T>               ? CellType::kWhole
+                             : std::is_floating_point_v<T>         ? CellType::kReal
+                             : std::is_same_v<T, std::string_view> ? CellType::kText
+                                                                   : CellType::kAny;
+template <class T>
+constexpr CellType kTypeOf<std::optional<T>> = kTypeOf<T>;
+
+// A copy of a number, or a view of text.
+template <class T>
+T borrowed(const T& value) {
+  return value;
+}
+std::string_view borrowed(const std::string& text) { return text; }
+
+std::string_view text_at(const Dictionary& texts, std::optional<Dictionary::Id> id) {
+  return id ? borrowed(texts[*id]) : "";
 }
 
 class ViewBuilder {
@@ -34,14 +50,16 @@ class ViewBuilder {
       const std::size_t rows = row_count(run);
       for (std::uint32_t index = 0; index < rows; ++index) rows_.push_back({run, index});
     }
-    of_run("run", [](const Run& run) { return to_cell(run.path); });
+    of_run("run", [](const Run& run) { return borrowed(run.path); });
   }
 
-  void field(std::string name, std::function<Cell(Table::Row)> cell, bool by_default = true,
-             ColumnRole role = ColumnRole::kLabel) {
+  // `get` gives a number, a truth value or a view of text, each perhaps optional; or a Cell.
+  template <class Get>
+  void field(std::string name, const Get& get, bool by_default = true, ColumnRole role = ColumnRole::kLabel) {
     const auto same_name = [&](const Table::Field& other) { return other.name == name; };
     if (std::any_of(fields_.begin(), fields_.end(), same_name)) return;
-    fields_.push_back({std::move(name), std::move(cell), by_default, role});
+    fields_.push_back({std::move(name), [get](Table::Row row) { return to_cell(get(row)); }, by_default, role,
+                       kTypeOf<decltype(get(Table::Row()))>});
   }
 
   template <class Get>
@@ -60,7 +78,8 @@ class ViewBuilder {
 
   template <class Part, class Values>
   void column(const std::string& name, Part MpiProfile::*part, Values Part::*values) {
-    computed(name, [=](const MpiProfile& mpi, std::size_t row) { return to_cell((mpi.*part.*values)[row]); });
+    computed(name,
+             [=](const MpiProfile& mpi, std::size_t row) { return borrowed((mpi.*part.*values)[row]); });
   }
 
   // A column for each counter of any run. `get` has its index in the row's run.
@@ -95,9 +114,10 @@ class ViewBuilder {
       of_run(key, get, false);
     }
     of_run(
-        metadata::kRanks, [](const Run& run) { return run.ranks > 0 ? to_cell(run.ranks) : Cell(); }, false);
+        metadata::kRanks,
+        [](const Run& run) { return run.ranks > 0 ? std::optional(run.ranks) : std::nullopt; }, false);
     of_run(
-        "complete", [](const Run& run) { return to_cell(run.complete); }, false);
+        "complete", [](const Run& run) { return borrowed(run.complete); }, false);
     return {std::move(fields_), std::move(rows_),
             [&runs = ensemble_.runs](Table::Row row) { return runs[row.run].path; }};
   }
@@ -117,22 +137,22 @@ Table ranks_view(const Ensemble& ensemble) {
   constexpr auto kRanks = &MpiProfile::ranks;
   ViewBuilder view = over(ensemble, kRanks);
   view.column("rank", kRanks, &Ranks::rank);
-  view.computed("host", [](auto& mpi, auto row) { return text_cell(mpi.hosts, mpi.ranks.host[row]); });
+  view.computed("host", [](auto& mpi, auto row) { return text_at(mpi.hosts, mpi.ranks.host[row]); });
   view.column("wall_seconds", kRanks, &Ranks::wall_seconds);
   view.column("mpi_seconds", kRanks, &Ranks::mpi_seconds);
   view.column("max_rss_bytes", kRanks, &Ranks::max_rss_bytes);
   view.computed("last_call", [](auto& mpi, auto row) {
     const auto call = mpi.ranks.last_call[row];
-    return call ? to_cell(mpi.call_types[*call].name) : Cell();
+    return call ? borrowed(mpi.call_types[*call].name) : "";
   });
   view.column("last_peer", kRanks, &Ranks::last_peer);
   view.computed("last_site", [](auto& mpi, auto row) {
     const auto site = mpi.ranks.last_site[row];
-    return site ? to_cell(mpi.sites[*site].label) : Cell();
+    return site ? borrowed(mpi.sites[*site].label) : "";
   });
   view.column("user_seconds", kRanks, &Ranks::user_seconds);
   view.column("system_seconds", kRanks, &Ranks::system_seconds);
-  view.computed("binding", [](auto& mpi, auto row) { return text_cell(mpi.texts, mpi.ranks.binding[row]); });
+  view.computed("binding", [](auto& mpi, auto row) { return text_at(mpi.texts, mpi.ranks.binding[row]); });
   view.column("openmp_threads", kRanks, &Ranks::openmp_threads);
   view.column("overhead_seconds", kRanks, &Ranks::overhead_seconds);
   view.counters([](const MpiProfile& mpi, std::size_t counter, Table::Row row) {
@@ -147,13 +167,13 @@ Table calls_view(const Ensemble& ensemble) {
   ViewBuilder view = over(ensemble, kCalls);
   view.column("rank", kCalls, &Calls::rank);
   view.computed("region", [](auto& mpi, auto row) {
-    return (mpi.*kCalls).region[row] == kWholeRun ? Cell()
-                                                  : to_cell(mpi.regions[(mpi.*kCalls).region[row]].path);
+    return (mpi.*kCalls).region[row] == kWholeRun ? ""
+                                                  : borrowed(mpi.regions[(mpi.*kCalls).region[row]].path);
   });
   view.computed("call",
-                [](auto& mpi, auto row) { return to_cell(mpi.call_types[(mpi.*kCalls).call[row]].name); });
+                [](auto& mpi, auto row) { return borrowed(mpi.call_types[(mpi.*kCalls).call[row]].name); });
   view.computed("site",
-                [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].label); });
+                [](auto& mpi, auto row) { return borrowed(mpi.sites[(mpi.*kCalls).site[row]].label); });
   view.column("peer", kCalls, &Calls::peer);
   view.column("bytes", kCalls, &Calls::bytes);
   view.column("count", kCalls, &Calls::count);
@@ -162,18 +182,18 @@ Table calls_view(const Ensemble& ensemble) {
   view.column("min_seconds", kCalls, &Calls::min_seconds);
   view.column("max_seconds", kCalls, &Calls::max_seconds);
   view.computed(
-      "kind", [](auto& mpi, auto row) { return to_cell(mpi.call_types[(mpi.*kCalls).call[row]].kind); },
+      "kind", [](auto& mpi, auto row) { return borrowed(mpi.call_types[(mpi.*kCalls).call[row]].kind); },
       false);
   view.computed(
-      "function", [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].function); },
+      "function", [](auto& mpi, auto row) { return borrowed(mpi.sites[(mpi.*kCalls).site[row]].function); },
       false);
   view.computed(
-      "file", [](auto& mpi, auto row) { return to_cell(mpi.sites[(mpi.*kCalls).site[row]].file); }, false);
+      "file", [](auto& mpi, auto row) { return borrowed(mpi.sites[(mpi.*kCalls).site[row]].file); }, false);
   view.computed(
       "comm_size",
       [](auto& mpi, auto row) {
         const auto id = (mpi.*kCalls).communicator[row];
-        return id ? to_cell(mpi.communicators[*id].size) : Cell();
+        return id ? std::optional(mpi.communicators[*id].size) : std::nullopt;
       },
       kShowsCommunicators);
   const auto members = std::make_shared<std::vector<std::vector<std::string>>>();
@@ -186,7 +206,7 @@ Table calls_view(const Ensemble& ensemble) {
       "comm_ranks",
       [members, &runs = ensemble.runs](Table::Row row) {
         const auto id = (runs[row.run].mpi.*kCalls).communicator[row.index];
-        return id ? to_cell((*members)[row.run][*id]) : Cell();
+        return id ? borrowed((*members)[row.run][*id]) : "";
       },
       kShowsCommunicators);
   return view.finish();
@@ -211,7 +231,7 @@ Table bench_view(const Ensemble& ensemble) {
   };
   const auto column = [&](const char* name, auto BenchResult::*value, bool by_default = true) {
     view.field(
-        name, [=](Table::Row row) { return to_cell(result(row).*value); }, by_default);
+        name, [=](Table::Row row) { return borrowed(result(row).*value); }, by_default);
   };
   column("case", &BenchResult::name);
   column("bytes", &BenchResult::bytes);
@@ -222,7 +242,8 @@ Table bench_view(const Ensemble& ensemble) {
   column("bytes_per_second", &BenchResult::bytes_per_second);
   column("verified", &BenchResult::verified);
   column("noisy", &BenchResult::noisy);
-  view.field("status", [=](Table::Row row) { return Cell(result(row).has_failed ? "failed" : "ok"); });
+  view.field("status",
+             [=](Table::Row row) { return std::string_view(result(row).has_failed ? "failed" : "ok"); });
   column("note", &BenchResult::note);
   column("link", &BenchResult::link, false);
   column("family", &BenchResult::family, false);
@@ -236,7 +257,7 @@ Table bench_view(const Ensemble& ensemble) {
   }
   for (const std::string& name : extras)
     view.field(
-        name, [=](Table::Row row) { return to_cell(result(row).extra(name)); }, false);
+        name, [=](Table::Row row) { return borrowed(result(row).extra(name)); }, false);
   return view.finish();
 }
 

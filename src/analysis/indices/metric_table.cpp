@@ -49,7 +49,9 @@ Fields guess_id(const Table& table) {
   }
   const Table::Field& first = table.fields().front();
   if (first.by_default && counts_the_rows(table, first)) return {&first};
-  return {};
+  // A data frame's own labels.
+  const Table::Field& last = table.fields().back();
+  return last.name == "row" && !last.by_default ? Fields{&last} : Fields();
 }
 
 Fields chosen_fields(const Table& table, const ColumnChoice& choice, const Fields& id) {

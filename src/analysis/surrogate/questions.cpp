@@ -114,10 +114,11 @@ Table joined(const Table& points, std::vector<Answer> list, const NumberColumns&
   const auto answers = std::make_shared<const std::vector<Answer>>(std::move(list));
   std::vector<Table::Field> added;
   for (const auto& [name, number] : columns)
-    added.push_back({name, [answers, number = number](Table::Row row) {
-                       return cell_of((*answers)[row.index].*number);
-                     }});
-  added.push_back({"flag", [answers](Table::Row row) { return Cell((*answers)[row.index].flag); }});
+    added.push_back(
+        {name, [answers, number = number](Table::Row row) { return cell_of((*answers)[row.index].*number); },
+         true, ColumnRole::kLabel, number == &Answer::chosen ? CellType::kAny : CellType::kReal});
+  added.push_back({"flag", [answers](Table::Row row) { return Cell((*answers)[row.index].flag); }, true,
+                   ColumnRole::kLabel, CellType::kText});
   std::vector<Table::Field> fields;
   for (const Table::Field& field : points.shown()) {
     if (std::none_of(added.begin(), added.end(),
@@ -199,8 +200,12 @@ Table grid_table(const Model& model, const Grid& grid) {
   std::vector<Table::Field> fields;
   fields.reserve(model.by.size());
   for (std::size_t part = 0; part < model.by.size(); ++part)
-    fields.push_back(
-        {model.by[part], [&model, part](Table::Row row) { return Cell(model.groups[row.run].key[part]); }});
+    fields.push_back({model.by[part], [&model, part](Table::Row row) {
+                        const std::string& key = model.groups[row.run].key[part];
+                        const Value value = number_or_text(key);
+                        return std::holds_alternative<std::string>(value) ? Cell(key)
+                                                                          : perfloom::cell_of(value);
+                      }});
   for (std::size_t index = 0; index < grid.size(); ++index) {
     if (grid[index].empty()) continue;
     fields.push_back({model.parameters[index].name,

@@ -168,9 +168,10 @@ Table suggestion_table(const Model& model, const std::vector<Suggestion>& sugges
   std::vector<Table::Field> fields;
   fields.reserve(model.parameters.size() + 2);
   for (std::size_t index = 0; index < model.parameters.size(); ++index)
-    fields.push_back({model.parameters[index].name, [&suggestions, index](Table::Row row) {
-                        return Cell(suggestions[row.index].at[index]);
-                      }});
+    fields.push_back(
+        {model.parameters[index].name,
+         [&suggestions, index](Table::Row row) { return Cell(suggestions[row.index].at[index]); }, true,
+         ColumnRole::kCount});
   fields.push_back(
       {"core_hours", [&suggestions](Table::Row row) { return Cell(suggestions[row.index].cost); }});
   fields.push_back({"gain", [&suggestions](Table::Row row) { return Cell(suggestions[row.index].gain); }});
