@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import re
+import resource
 import shutil
 import signal
 import sys
@@ -85,7 +86,7 @@ def write_each_kind(folder):
     nodes = [{"label": "main", "column": "path"}]
     write_json_split(folder / "split.json", ["path", "time"], [[0, 2.5]], nodes)
     records = [("main", {AVG: 2.0, "visits": 0.5, "ratio": float("nan")})]
-    facts = {"executablepath": "/opt/lulesh", "cmdline": "[lulesh]", "numhosts": 2, "jobsize": 8}
+    facts = {"cmdline": "[/opt/lulesh,-i]", "numhosts": 2, "jobsize": 8}
     write_cali(folder / "odd.cali", records, cores="many", start="soon", user="secret", size=1.5, **facts)
     return folder
 
@@ -166,7 +167,7 @@ def test_a_runs_rows_do_not_depend_on_its_neighbours():
     runs = {Path(row["run"]).name: row for row in pq.read_table("by-100/runs").to_pylist()}
     odd = runs["odd.cali"]
     facts = [odd[name] for name in ("format", "program", "command", "ranks", "hosts", "cores", "start")]
-    assert facts == ["caliper", "lulesh", "[lulesh]", 8, 2, None, None]
+    assert facts == ["caliper", "lulesh", "[/opt/lulesh,-i]", 8, 2, None, None]
     assert dict(odd["metadata"]).items() >= {"cores": "many", "size": "1.5", "jobsize": "8"}.items()
     assert "secret" not in repr(odd)
     assert runs["001.cali"]["start"].timestamp() == JANUARY + MONTH
@@ -452,6 +453,23 @@ def test_what_would_spoil_a_data_set_is_refused():
     Path("archive/_perfloom.json").write_text(json.dumps({"version": 2}))
     with pytest.raises(Error, match="has version 2"):
         to_parquet("profiles", "archive")
+
+
+def test_a_full_disk_stops_the_import_and_loses_nothing():
+    profiles = write_runs(range(2))
+    to_parquet("profiles", "archive")
+    before = imported()
+    write_runs(range(2, 6))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
+    try:
+        with pytest.raises(Error, match=r"the import into archive stopped: .*File too large"):
+            to_parquet("profiles", "archive")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (imported(), os.listdir("archive/_work")) == (before, [])
+    assert to_parquet("profiles", "archive") == Summary(added=4, unchanged=2)
+    assert imported() == expected(profiles)
 
 
 def layout(folder):

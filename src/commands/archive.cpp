@@ -1,8 +1,10 @@
 #include "commands/archive.hpp"
 
 #include <fmt/chrono.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <filesystem>
 
 #include "analysis/run_totals.hpp"
@@ -68,9 +70,12 @@ std::array<Value, kRunFacts.size()> facts_of_run(const RegionEnsemble& ensemble,
   }
   std::string program = text("executable");
   if (program.empty()) program = text("executablepath");
+  const std::string command = text("cmdline");  // as "[./app,-n,4]"
+  if (program.empty() && command.starts_with('['))
+    program = command.substr(1, command.find_first_of(",]") - 1);
   const std::int64_t start = typed_setting<std::int64_t>(ensemble, run, "launchdate").value_or(0);
   const bool is_date = start > 0 && start < std::int64_t{1} << 37;
-  return {std::filesystem::path(program).filename().string(), text("cmdline"),
+  return {std::filesystem::path(program).filename().string(), command,
           is_date ? fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(start))) : "",
           whole(metadata::kRanks), whole("numhosts")};
 }
@@ -265,11 +270,13 @@ Table archived(const BatchContents& batch, std::string_view name) {
           numbered_rows(batch.failures.size())};
 }
 
-// A file that is cut before it shows its kind is a lost run if its name says so, and its reader tells why.
+// A file that may not be read, or is cut before it shows the kind that its name suggests, may be a lost run.
+// It goes to a reader, which tells why.
 FileKind kind_in_archive(const std::string& path) {
   if (path.ends_with(".spool") && is_spool(path)) return FileKind::kProfile;
   const FileKind kind = kind_of_file(path);
   if (kind != FileKind::kUnknown) return kind;
+  if (access(path.c_str(), R_OK) != 0 && errno == EACCES) return FileKind::kProfile;
   if (path.ends_with(".ipm.xml")) return FileKind::kIpm;
   return path.ends_with(".json") && !ends_like_json(path) ? FileKind::kJsonSplit : kind;
 }

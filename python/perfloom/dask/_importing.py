@@ -176,7 +176,7 @@ def _stage_removal(task: tuple[str, pa.Array], folder: Path, work: Path, views: 
     def parts() -> Iterator[tuple[str, pa.Table]]:
         for view in views:
             if (path := folder / view / part).exists():
-                table = read_part(path)
+                table = read_part(path).cast(SCHEMAS[view])  # an old pyarrow narrows the texts in maps
                 yield f"{view}/{part}", table.filter(pc.invert(pc.is_in(table["run"], runs)))
 
     return stage(work, parts())

@@ -122,7 +122,7 @@ def opened(folder: Path, views: Sequence[str] | None) -> Iterator[Store]:
             ) from None
         store = Store(folder, _views_of(folder, views))
         store.work.parent.mkdir(exist_ok=True)
-        for earlier in list(store.work.parent.iterdir()):
+        for earlier in [item for item in store.work.parent.iterdir() if item.is_dir()]:
             store.finish(earlier)
         store.work.mkdir()
         try:
