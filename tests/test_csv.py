@@ -79,3 +79,10 @@ def test_many_rows_keep_their_order_and_lines():
 )
 def test_what_is_unclear_is_refused(text, message):
     assert f"in.csv: {message}" in read(text, status=2)
+
+
+def test_a_word_in_the_first_row_does_not_make_a_metric_the_names_of_rows():
+    Path("in.csv").write_text("a,b,c\n#DIV/0!,1,5\n2.5,4,3\n3.5,2,9\n1.5,8,1\n")
+    assert (
+        "line 2: column a holds numbers, but here '#DIV/0!'" in perfloom("cluster", "in.csv", status=2).stderr
+    )

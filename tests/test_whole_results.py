@@ -162,3 +162,16 @@ def test_a_profile_that_does_not_fit_stays_a_spool(openmpi):
     (spool,) = Path().glob("*.spool")
     assert not (spool / "packing").exists()
     assert count("MPI_Sendrecv", spool) == 6
+
+
+def test_a_job_without_room_to_record_does_not_hide_the_earlier_profile(openmpi):
+    record(*openmpi.scenario(1, "ring", 1))
+    done = record(*openmpi.launcher(1), "prlimit", "--fsize=100", openmpi.scenarios, "ring", 3)
+    assert "The program runs unprofiled" in done.stderr
+    # What stays when one rank makes the spool and another is the last to give up
+    done = record(
+        "sh", "-c", f"mkdir {PROFILE}.1.spool; echo $PERFLOOM_SUPERVISOR > {PROFILE}.1.spool/supervisor"
+    )
+    assert "no rank had room to record" in done.stderr
+    assert files() == [PROFILE]
+    assert count("MPI_Sendrecv") == 1

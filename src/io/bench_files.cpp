@@ -10,6 +10,7 @@
 #include "io/csv_reader.hpp"
 #include "io/file_text.hpp"
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace fs = std::filesystem;
@@ -56,6 +57,7 @@ void read_bench_csv(std::string_view text, const std::string& path, std::deque<R
   std::map<std::vector<std::string>, std::size_t> index;
   CsvCells splitter;
   for (const CsvRow& row : csv_rows(text, *header)) {
+    stop_if_cancelled();
     const auto& cells = csv_cells(row, *header, splitter);
     BenchRecord record{fmt::format("line {}", row.line), {}, header->separator};
     Part part{"", record, {}};
@@ -103,6 +105,7 @@ void require_few_fields(const std::deque<Run>& runs) {
 }  // namespace
 
 bool TextLines::next(std::string& line) {
+  stop_if_cancelled();
   if (rest_.empty()) return false;
   const std::size_t end = std::min(rest_.find('\n'), rest_.size());
   limits::kBenchLine.require(end, ++number);

@@ -8,6 +8,7 @@
 #include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -242,6 +243,7 @@ std::vector<CsvRow> csv_rows(std::string_view text, const CsvHeader& header) {
   text.remove_prefix(static_cast<std::size_t>(header_text.end() - text.begin()));
   std::vector<CsvRow> rows;
   for (std::size_t line = header.row.line + lines_of(header_text); text.size() > 1;) {
+    stop_if_cancelled();
     text.remove_prefix(1);
     const std::size_t end = end_of_row(text, header.separator);
     if (end == kNowhere) throw Error("line {}: a quote is never closed; the file may be cut short", line);

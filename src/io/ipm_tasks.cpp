@@ -11,6 +11,7 @@
 #include "io/limits.hpp"
 #include "io/traffic_builder.hpp"
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -53,6 +54,7 @@ class TaskAdder {
   }
 
   void add(const IpmTask& task, bool has_own_memory) {
+    stop_if_cancelled();
     add_rank(task, has_own_memory);
     const std::vector<RegionId> regions = add_regions(task);
     add_calls(task, regions);

@@ -6,6 +6,11 @@
 #include "model/mpi_profile.hpp"
 
 namespace perfloom::limits {
+namespace {
+
+[[noreturn]] void refuse_sum() { throw Error("its counts or bytes are negative, or add up to 2^63 or more"); }
+
+}  // namespace
 
 void Size::refuse(std::size_t line) const {
   const int power = bytes >> 30 != 0 ? 3 : bytes >> 20 != 0 ? 2 : 1;
@@ -33,8 +38,7 @@ void require_shallow_json(std::string_view text) {
 }
 
 std::int64_t checked_sum(std::int64_t total, std::int64_t amount) {
-  if (amount < 0 || __builtin_add_overflow(total, amount, &total))
-    throw Error("its counts or bytes are negative, or add up to 2^63 or more");
+  if (amount < 0 || __builtin_add_overflow(total, amount, &total)) refuse_sum();
   return total;
 }
 
@@ -47,6 +51,11 @@ void require_countable(const MpiProfile& profile) {
   for (const Calls* calls : {&profile.calls, &profile.collectives}) {
     require(calls->count);
     require(calls->total_bytes);
+    // A damaged size need not agree with its total. It may be rounded up.
+    double bytes = 0;
+    for (std::size_t row = 0; row < calls->size(); ++row)
+      bytes += (calls->bytes[row].value_or(0) + 1) * static_cast<double>(calls->count[row]);
+    if (bytes >= 0x1p63) refuse_sum();
   }
   require(profile.region_times.visits);
   require(profile.ranks.max_rss_bytes);

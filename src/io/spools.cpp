@@ -25,6 +25,16 @@ bool is_running(std::int64_t process) {
   return name_end != std::string::npos && status[name_end + 2] != 'Z';
 }
 
+bool holds_no_rank(const fs::path& spool) {
+  format::Buffer<int> ranks;
+  return format::list_ranks(spool.c_str(), ranks) && std::all_of(ranks.begin(), ranks.end(), [&](int rank) {
+           format::RankHeader header{};
+           return format::read_header(format::File(format::rank_file(spool.c_str(), rank).c_str(), O_RDONLY),
+                                      header) &&
+                  header.magic == format::Magic{};
+         });
+}
+
 }  // namespace
 
 bool is_spool(const fs::path& path) {
@@ -69,6 +79,13 @@ bool spool_in_use(const fs::path& spool, bool launcher_ended) {
 }
 
 Run pack_spool(const fs::path& spool, const fs::path& output, bool may_replace) {
+  if (holds_no_rank(spool)) {
+    // It would stand for the latest run, and hide an earlier profile.
+    format::remove_spool(spool.c_str());
+    throw Error(
+        "no profile was written, because no rank had room to record.{}",
+        fs::is_regular_file(output) ? fmt::format(" {} is from an earlier run.", output.string()) : "");
+  }
   SymbolTable symbols;
   Run run = read_native(spool, symbols);
   std::time_t start = 0;

@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
+#include <deque>
 #include <thread>
 
 #include "format/environment.hpp"
+#include "format/pending_file.hpp"
 #include "launch/bench_program.hpp"
 #include "launch/helper_program.hpp"
 #include "model/error.hpp"
@@ -51,13 +54,24 @@ std::vector<fs::path> build_probes(const std::string& mpicc, bool with_benchmark
         "-DPERFLOOM_MPICC=" + mpicc});
   step({"cmake", "--build", build.path, "--target", with_benchmarks ? "all" : "recorders", "--parallel",
         std::to_string(std::clamp(std::thread::hardware_concurrency(), 1U, 8U))});
+  // A running job may have the old files mapped, so they are replaced and not rewritten.
+  const format::Uninterrupted all_or_none;
   std::vector<fs::path> files;
+  std::deque<format::PendingFile> pending;
+  const auto refuse = [&](int cause) {
+    throw Error("cannot write to {}: {}. Choose another folder with --into.", folder.string(),
+                std::strerror(cause));
+  };
   for (const fs::directory_entry& built : fs::directory_iterator(build.path / "lib/perfloom")) {
     if (built.path().filename() == "libperfloom-shim.so") continue;
-    // A running job may have the old file mapped, so it is replaced and not rewritten.
-    const fs::path partial = folder / fmt::format(".perfloom-{}.partial", getpid());
-    fs::copy_file(built, partial, fs::copy_options::overwrite_existing);
-    fs::rename(partial, files.emplace_back(folder / built.path().filename()));
+    format::PendingFile& file = pending.emplace_back(files.emplace_back(folder / built.path().filename()));
+    if (!file.create()) refuse(errno);
+    if (std::error_code error;
+        !fs::copy_file(built, file.name(), fs::copy_options::overwrite_existing, error))
+      refuse(error.value());
+  }
+  for (format::PendingFile& file : pending) {
+    if (!file.commit()) refuse(errno);
   }
   std::sort(files.begin(), files.end());
   return files;

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMostCurves = 16;
 constexpr std::size_t kMostBars = 48;
+constexpr std::size_t kMostMatrixSide = 2048;
 
 // "mpi/latency" of "mpi/latency/host"; other tools' names have no group.
 std::string pattern_of(const std::string& name) {
@@ -99,14 +100,9 @@ Chart bars_of(const BenchContext& context, const Group& group) {
   return chart;
 }
 
-std::size_t index_of(std::vector<std::string>& labels, const std::string& label) {
-  const auto found = std::find(labels.begin(), labels.end(), label);
-  return found != labels.end() ? static_cast<std::size_t>(found - labels.begin())
-                               : (labels.push_back(label), labels.size() - 1);
-}
-
-// Bandwidth at the largest size that all cells have, and for latencies the time.
-Chart matrix_of(const Group& group) {
+// Bandwidth at the largest size that all cells have, and for latencies the time. Empty if it is too large
+// to draw.
+std::optional<Chart> matrix_of(const Group& group) {
   const bool is_latency = group.curves.front()->fastest() == nullptr || group.name.starts_with("mpi/latency");
   const Unit unit = is_latency ? Unit::kSeconds : Unit::kRate;
   std::optional<std::int64_t> size = group.curves.front()->points.back()->bytes;
@@ -116,18 +112,22 @@ Chart matrix_of(const Group& group) {
   Chart chart{Chart::Kind::kHeatMap, group.name, "To", title_of(unit), unit};
   chart.y_title = "From";
   if (size) chart.x_title += fmt::format(" (at {})", format_value(*size, Unit::kBytes));
-  for (const Curve* curve : group.curves) index_of(chart.y_labels, curve->points.front()->from);
-  const auto is_row = [&](const Curve* curve) {
-    return std::count(chart.y_labels.begin(), chart.y_labels.end(), curve->points.front()->to) > 0;
-  };
-  if (std::all_of(group.curves.begin(), group.curves.end(), is_row)) chart.labels = chart.y_labels;
-  for (const Curve* curve : group.curves) index_of(chart.labels, curve->points.front()->to);
-  chart.series.assign(chart.y_labels.size(), {"", std::vector<double>(chart.labels.size(), NAN)});
+  Dictionary senders;
+  Dictionary receivers;
+  for (const Curve* curve : group.curves) senders.intern(curve->points.front()->from);
+  const auto is_row = [&](const Curve* curve) { return senders.find(curve->points.front()->to).has_value(); };
+  const bool is_square = std::all_of(group.curves.begin(), group.curves.end(), is_row);
+  for (const Curve* curve : group.curves)
+    receivers.intern(is_square ? curve->points.front()->from : curve->points.front()->to);
+  if (std::max(senders.size(), receivers.size()) > kMostMatrixSide) return std::nullopt;
+  for (Dictionary::Id id = 0; id < senders.size(); ++id) chart.y_labels.push_back(senders[id]);
+  for (Dictionary::Id id = 0; id < receivers.size(); ++id) chart.labels.push_back(receivers[id]);
+  chart.series.assign(senders.size(), {"", std::vector<double>(receivers.size(), NAN)});
   for (const Curve* curve : group.curves) {
+    const BenchResult& ends = *curve->points.front();
     for (const BenchResult* point : curve->points) {
-      if (point->bytes == size)
-        chart.series[index_of(chart.y_labels, point->from)].values[index_of(chart.labels, point->to)] =
-            value_in(*point, unit);
+      if (point->bytes == size && point->from == ends.from && point->to == ends.to)
+        chart.series[senders.intern(ends.from)].values[receivers.intern(ends.to)] = value_in(*point, unit);
     }
   }
   return chart;
@@ -228,12 +228,18 @@ Section matrices_section(const BenchContext& context) {
     const std::string& family = curve.points.front()->family;
     return family.empty() || context.runs.size() == 1 ? family : family + " · " + context.label(*curve.run);
   };
+  Section section{"matrices", "Matrices",
+                  "From each node, NUMA node or GPU to each. An odd row or column is a weak link."};
   for (const Group& group : grouped(context, SIZE_MAX, key)) {
-    if (group.curves.size() > 1) figure.push_back(matrix_of(group));
+    if (group.curves.size() < 2) continue;
+    if (std::optional<Chart> chart = matrix_of(group)) {
+      figure.push_back(std::move(*chart));
+    } else {
+      section.facts.push_back(
+          {group.name, fmt::format("Not drawn: it has over {} rows or columns", kMostMatrixSide)});
+    }
   }
-  return with_figure({"matrices", "Matrices",
-                      "From each node, NUMA node or GPU to each. An odd row or column is a weak link."},
-                     std::move(figure));
+  return with_figure(std::move(section), std::move(figure));
 }
 
 }  // namespace perfloom

@@ -44,8 +44,14 @@ Fields guess_id(const Table& table) {
       (varying.size() == 1 && std::holds_alternative<std::int64_t>(varying[0]->cell(table.rows().front()))))
     return varying;
   for (const Table::Field& field : table.shown()) {
-    const bool is_text = std::holds_alternative<std::string_view>(field.cell(table.rows().front()));
-    if (is_text && distinct_cells(table, field) == table.rows().size()) return {&field};
+    const auto is_text = [&](Table::Row row) {
+      return std::holds_alternative<std::string_view>(field.cell(row));
+    };
+    // A metric with "#DIV/0!" in its first row is still one.
+    if (is_text(table.rows().front()) &&
+        2 * std::ranges::count_if(table.rows(), is_text) > std::ssize(table.rows()) &&
+        distinct_cells(table, field) == table.rows().size())
+      return {&field};
   }
   const Table::Field& first = table.fields().front();
   if (first.by_default && counts_the_rows(table, first)) return {&first};

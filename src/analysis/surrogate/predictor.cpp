@@ -92,7 +92,8 @@ Estimate blend(const std::vector<Member>& members, const std::vector<std::vector
   return {mean / total, squared(deviation / total)};
 }
 
-std::vector<Prediction> predict(const Model& model, const Group& group, const std::vector<Point>& points) {
+std::vector<Prediction> predict(const Model& model, const Group& group,
+                                const std::vector<Point>& points) try {
   const Space space(model.parameters);
   const Training training(space, group);
   const Coverage coverage(space, training.sites);
@@ -131,6 +132,8 @@ std::vector<Prediction> predict(const Model& model, const Group& group, const st
                            unwarped(blended.mean + half), beyond != Point{} || astray > 0, jump > 0});
   }
   return predictions;
+} catch (const std::domain_error& error) {
+  throw Error("the model is damaged: {}. Fit it again.", error.what());
 }
 
 const Member* member_of(const Group& group, Method method) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom::caliper {
 namespace {
@@ -339,7 +340,10 @@ void CaliReader::read(std::string path, std::string_view text) {
   Combiner::require_dense(file_.records.size(), data.width, text.size());
   data.rows.reserve(file_.records.size());
   data.slots.resize(file_.records.size() * data.width);
-  for (const Record& record : file_.records) read_record(record, data);
+  for (const Record& record : file_.records) {
+    stop_if_cancelled();
+    read_record(record, data);
+  }
   std::vector<const Setting*> settings = read_globals();
   combiner().add_run(std::move(path), std::move(settings), std::move(data));
 }

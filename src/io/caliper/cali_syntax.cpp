@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom::caliper {
 namespace {
@@ -233,7 +234,7 @@ void CaliSyntax::parse(std::string_view text) {
   if (last == std::string_view::npos) throw Error("the file is empty");
   const char* const end = text.data() + (text.find_last_of('\n') + 1);
   for (const char* at = text.data(); at < end;) {
-    ++line_;
+    if (++line_ % 4096 == 0) stop_if_cancelled();
     const char* next = globals ? nullptr : parse_usual_node(at);
     if (next == nullptr && *at != '_') next = next_line(at + std::strspn(at, " \t"));
     if (next == nullptr && globals)

@@ -6,6 +6,7 @@
 #include "io/limits.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom::caliper {
 namespace {
@@ -123,6 +124,7 @@ std::vector<Column> read_columns(const Json& file) {
   }
   const Json& rows = list_named(file, "data");
   for (std::size_t row = 0; row < rows.size(); ++row) {
+    stop_if_cancelled();
     if (!rows[row].is_array() || rows[row].size() != columns.size())
       throw Error("data[{}] is no list of {} cells", row, columns.size());
     for (std::size_t at = 0; at < columns.size(); ++at) {
@@ -213,6 +215,7 @@ void read_json_split(std::string path, std::string_view text, Grain grain, Regio
   Measurements data;
   data.width = kept.size() + Combiner::added_columns(grain);
   for (const Json& cells : file["data"]) {
+    stop_if_cancelled();
     const std::size_t row = data.rows.size();
     RowKey key{RegionTree::kTop, kAnyRank};
     if (path_column < columns.size() && !cells[path_column].is_null())
