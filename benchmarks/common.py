@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PERFLOOM = ROOT / "build/bin/perfloom"
+BUILD = Path(os.environ.get("PERFLOOM_BUILD", ROOT / "build")).absolute()
+PERFLOOM = BUILD / "bin/perfloom"
 TWO_RANKS = ("mpirun.openmpi", "--allow-run-as-root", "--bind-to", "core", "-n", "2")
 
 Word = str | Path

@@ -4,9 +4,7 @@
 
 namespace perfloom {
 
-std::optional<std::size_t> Ranks::row_of(Rank wanted) const {
-  const auto guess = static_cast<std::size_t>(wanted);
-  if (guess < rank.size() && rank[guess] == wanted) return guess;
+std::optional<std::size_t> Ranks::search_row(Rank wanted) const {
   const auto found = std::lower_bound(rank.begin(), rank.end(), wanted);
   if (found == rank.end() || *found != wanted) return std::nullopt;
   return static_cast<std::size_t>(found - rank.begin());

@@ -57,7 +57,11 @@ struct Ranks {
   std::multimap<Rank, Rank> open_receives;  // of unfinished ranks, and their senders or kAnyRank
 
   [[nodiscard]] std::size_t size() const { return rank.size(); }
-  [[nodiscard]] std::optional<std::size_t> row_of(Rank wanted) const;
+  [[nodiscard]] std::optional<std::size_t> row_of(Rank wanted) const {
+    const auto guess = static_cast<std::size_t>(wanted);
+    return guess < rank.size() && rank[guess] == wanted ? guess : search_row(wanted);
+  }
+  [[nodiscard]] std::optional<std::size_t> search_row(Rank wanted) const;
 };
 
 // One row for each rank, region, call, site, peer and size. Rows of a rank are adjacent.

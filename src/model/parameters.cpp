@@ -60,8 +60,12 @@ Parameter make_parameter(std::string name, std::size_t runs,
   };
   std::map<const Value*, std::uint32_t, decltype(before)> levels;
   std::vector<const std::uint32_t*> of_run(runs);
-  for (std::size_t run = 0; run < runs; ++run)
-    of_run[run] = &levels.try_emplace(&value_of(run)).first->second;
+  const Value* last = nullptr;  // neighbouring runs share most settings
+  for (std::size_t run = 0; run < runs; ++run) {
+    const Value* value = &value_of(run);
+    of_run[run] = value == last ? of_run[run - 1] : &levels.try_emplace(value).first->second;
+    last = value;
+  }
   Parameter parameter{std::move(name)};
   for (auto& [value, level] : levels) {
     level = static_cast<std::uint32_t>(parameter.values.size());

@@ -28,10 +28,12 @@ Slot Measurements::whole(long double count) {
 }
 
 const Value* RegionRun::setting(Dictionary::Id key) const {
-  for (auto found = settings.rbegin(); found != settings.rend(); ++found) {
-    if ((*found)->key == key) return &(*found)->value;
+  const auto unsorted = settings.begin() + sorted_settings;
+  for (auto after = settings.end(); after != unsorted; --after) {
+    if (after[-1]->key == key) return &after[-1]->value;
   }
-  return nullptr;
+  const auto after = std::ranges::upper_bound(settings.begin(), unsorted, key, {}, &Setting::key);
+  return after != settings.begin() && after[-1]->key == key ? &after[-1]->value : nullptr;
 }
 
 const Setting* RegionEnsemble::add_setting(std::string_view key, Value value) {
@@ -70,6 +72,10 @@ void RegionEnsemble::append(RegionEnsemble part) {
   for (RegionRun& run : part.runs) {
     run.layout = layouts[run.layout];
     for (RowKey& row : run.data.rows) row.region = nodes[row.region];
+    if (constexpr std::size_t kMostToScan = 100; run.settings.size() > kMostToScan) {
+      std::ranges::stable_sort(run.settings, {}, &Setting::key);
+      run.sorted_settings = static_cast<std::uint32_t>(run.settings.size());
+    }
     runs.push_back(std::move(run));
   }
 }

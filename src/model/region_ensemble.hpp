@@ -91,6 +91,7 @@ struct RegionRun {
   bool is_complete = true;
   bool is_benchmark = false;
   bool is_caliper = false;
+  std::uint32_t sorted_settings = 0;  // this many at the start are in the order of their keys
 
   // Null if the run has no such key.
   [[nodiscard]] const Value* setting(Dictionary::Id key) const;

@@ -1,6 +1,7 @@
 #include "numerics/two_samples.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -59,23 +60,43 @@ class Differences {
     }
     return count;
   }
-  // From 0, by bisection.
+  // From 0.
   double operator[](std::size_t place) const {
+    const double found = size() <= kFew ? by_listing(place) : by_bisection(place);
+    return std::abs(found) < 1e-15 ? 0 : found;
+  }
+
+ private:
+  static constexpr std::size_t kFew = 128;
+
+  [[nodiscard]] double by_listing(std::size_t place) const {
+    std::array<double, kFew> all;  // NOLINT(*-member-init)
+    auto* end = all.data();
+    for (const double first : before_) {
+      for (const double second : after_) *end++ = second - first;
+    }
+    std::nth_element(all.data(), &all[place], end);
+    return all[place];
+  }
+
+  [[nodiscard]] double by_bisection(std::size_t place) const {
     double low = after_.front() - before_.back();
     double high = after_.back() - before_.front();
     if (at_most(low) > place) return low;
     for (int step = 0; step < 60; ++step) (at_most((low + high) / 2) > place ? high : low) = (low + high) / 2;
-    return std::abs(high) < 1e-15 ? 0 : high;
+    return high;
   }
 
- private:
   std::vector<double> before_;
   std::vector<double> after_;
 };
 
 double student_quantile(std::size_t freedom) {
+  thread_local std::map<std::size_t, double> known;
+  const auto [entry, is_new] = known.try_emplace(freedom, 13);
+  double& high = entry->second;
+  if (!is_new) return high;
   double low = 1;
-  double high = 13;
   for (int step = 0; step < 50; ++step)
     (student_tail((low + high) / 2, freedom) > kAlpha ? low : high) = (low + high) / 2;
   return high;

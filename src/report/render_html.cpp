@@ -13,7 +13,9 @@ namespace {
 // Inside <script>, "</script>" or "<!--" in a name would end or derail the element.
 std::string script_safe(std::string_view json) {
   std::string safe;
-  for (const char c : json) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  for (std::size_t at = 0; (at = json.find('<')) != std::string_view::npos; json.remove_prefix(at + 1))
+    safe.append(json.substr(0, at)).append("\\u003c");
+  safe += json;
   return safe;
 }
 

@@ -79,15 +79,14 @@ Document run_report(const Run& run, const ReportSettings& settings) {
   for (const Finding& finding : context.findings) {
     if (finding.placement) document.sections.push_back(placement_section(context, *finding.placement));
   }
-  for (auto* section : {what_if_section, waiting_section, calls_section, sites_section, regions_section,
-                        load_balance_section, counters_section, io_section}) {
-    document.sections.push_back(section(context));
-  }
-  if (detail == Detail::kSummary) return document;
-  for (auto* section : {communication_balance_section, sizes_section, communicators_section, topology_section,
-                        node_traffic_section, node_memory_section, ranks_section, job_section}) {
-    document.sections.push_back(section(context));
-  }
+  std::vector makers{what_if_section, waiting_section,      calls_section,    sites_section,
+                     regions_section, load_balance_section, counters_section, io_section};
+  if (detail == Detail::kFull)
+    makers.insert(makers.end(), {communication_balance_section, sizes_section, communicators_section, topology_section,
+                        node_traffic_section, node_memory_section, ranks_section, job_section});
+  const std::size_t first = document.sections.size();
+  document.sections.resize(first + makers.size());
+  parallel_for(makers.size(), [&](std::size_t at) { document.sections[first + at] = makers[at](context); });
   return document;
 }
 

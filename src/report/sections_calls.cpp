@@ -239,6 +239,7 @@ Section sizes_section(const RunContext& context) {
   const Calls& calls = context.mpi.calls;
   const std::vector<CallGroup> all = group_calls(calls, GroupBy::kCallAndSize);
   std::vector<CallGroup> sized;
+  sized.reserve(all.size());
   std::copy_if(all.begin(), all.end(), std::back_inserter(sized),
                [](const CallGroup& group) { return group.total_bytes; });
   if (sized.empty()) return section;

@@ -10,19 +10,35 @@ using Side = ComparedSide ComparedItem::*;
 
 class Matcher {
  public:
-  ComparedItem& item(const char* kind, const std::string& name, const std::string& where) {
-    const std::uint64_t key = std::uint64_t{names_.intern(kind + name)} << 32 | places_.intern(where);
-    const auto [place, is_new] = index_.try_emplace(key, items.size());
-    if (is_new) items.push_back({kind, name, where});
-    return items[place->second];
+  // Callers that meet a name or a place often keep its number.
+  Dictionary::Id name_number(const char* kind, const std::string& name) {
+    const Dictionary::Id number = names_.intern(kind + name);
+    if (number == named_.size()) named_.emplace_back(kind, name);
+    return number;
+  }
+  Dictionary::Id place_number(const std::string& where) {
+    const Dictionary::Id number = places_.intern(where);
+    index_.resize(places_.size());
+    return number;
   }
 
-  std::vector<ComparedItem> items;
+  ComparedItem& item(Dictionary::Id name, Dictionary::Id place) {
+    const auto [found, is_new] = index_[place].try_emplace(name, items.size());
+    if (is_new) items.push_back({named_[name].first, named_[name].second, places_[place]});
+    return items[found->second];
+  }
+  ComparedItem& item(const char* kind, const std::string& name, const std::string& where) {
+    return item(name_number(kind, name), place_number(where));
+  }
+
+  std::deque<ComparedItem> items;
 
  private:
   Dictionary names_;
   Dictionary places_;
-  std::unordered_map<std::uint64_t, std::size_t> index_;
+  std::vector<std::pair<const char*, std::string>> named_;
+  // By place and then name, so that one run's items lie close together.
+  std::vector<std::unordered_map<Dictionary::Id, std::size_t>> index_;
 };
 
 void add_cases(const Ensemble& ensemble, Side side, Matcher& matcher, std::vector<std::string>& warnings) {
@@ -101,15 +117,17 @@ void add_profiles(const Profiles& profiles, const StudyOptions& options, Side si
   const std::vector<bool> is_parent = regions.parents();
   std::unordered_map<std::string_view, const Run*> sources;
   for (const Run& run : profiles.ensemble.runs) sources[run.path] = &run;
-  std::vector<std::string> paths(regions.tree.size());
+  std::vector<std::optional<Dictionary::Id>> names(regions.tree.size());
   for (std::size_t index = 0; index < profiles.runs.size(); ++index) {
     const RegionRun& run = *profiles.runs[index];
     const std::string where = describe(profiles.parameters, index);
+    const Dictionary::Id place = matcher.place_number(where);
     for (std::size_t row = 0; row < run.data.rows.size(); ++row) {
       const NodeId region = run.data.rows[row].region;
       if (!std::isfinite(column(run, row))) continue;
-      if (paths[region].empty()) paths[region] = regions.tree.path(region);
-      ComparedItem& item = matcher.item("region", paths[region], where);
+      std::optional<Dictionary::Id>& name = names[region];
+      if (!name) name = matcher.name_number("region", regions.tree.path(region));
+      ComparedItem& item = matcher.item(*name, place);
       item.has_children |= is_parent[region];
       (item.*side).values.push_back(column(run, row));
     }

@@ -22,7 +22,7 @@ struct ComparedItem {
 };
 
 struct ComparedItems {
-  std::vector<ComparedItem> items;
+  std::deque<ComparedItem> items;
   std::string metric;
   bool is_seconds = true;
   bool are_benchmarks = false;

@@ -52,6 +52,29 @@ std::vector<std::string> short_names(const Parameter& parameter) {
   return names;
 }
 
+// In a loop of its own: each sample lies in another part of memory, and so many are fetched at once.
+std::vector<double> gather(const Study& study, const Study::Region& region, const auto& get) {
+  std::vector<double> values;
+  values.reserve(region.samples.size());
+  for (const Study::Sample& sample : region.samples) values.push_back(get(*study.runs[sample.run], sample.row));
+  return values;
+}
+
+std::vector<Study::Summary> summaries_of(const Study::Region& region, const std::vector<double>& values) {
+  std::vector<Study::Summary> summaries;
+  std::vector<double> finite;
+  for (std::size_t at = 0; at < values.size(); finite.clear()) {
+    const std::uint32_t configuration = region.samples[at].configuration;
+    for (; at < values.size() && region.samples[at].configuration == configuration; ++at) {
+      if (std::isfinite(values[at])) finite.push_back(values[at]);
+    }
+    if (finite.empty()) continue;
+    const auto [low, high] = std::minmax_element(finite.begin(), finite.end());
+    summaries.push_back({configuration, static_cast<std::uint32_t>(finite.size()), low == high ? *low : median(finite), *low, *high});
+  }
+  return summaries;
+}
+
 }  // namespace
 
 std::vector<Parameter> choose_parameters(const RegionEnsemble& ensemble, const RunList& runs,
@@ -186,11 +209,12 @@ void Study::collect_regions(const std::vector<std::uint32_t>& configuration_of_r
   }
   parallel_for(regions.size(), [&](std::size_t index) {
     Region& region = regions[index];
-    region.summaries = summarize(region, column);
+    const std::vector<double> all = gather(*this, region, column);
+    region.summaries = summaries_of(region, all);
     std::vector<VariantTime> timings;
-    for (const Sample& sample : region.samples) {
-      const Configuration& configuration = configurations[sample.configuration];
-      const double value = column(*runs[sample.run], sample.row);
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      const Configuration& configuration = configurations[region.samples[at].configuration];
+      const double value = all[at];
       if (std::isfinite(value)) region.total += value;
       if (variants.size() > 1 && is_comparable[region.id] && metric.role == ColumnRole::kTime)
         timings.push_back({configuration.variant, configuration.point, value});
@@ -210,18 +234,7 @@ std::vector<double> Study::values(std::span<const Sample> samples, const Getter&
 }
 
 std::vector<Study::Summary> Study::summarize(const Region& region, const Getter& get) const {
-  std::vector<Summary> summaries;
-  for (auto first = region.samples.begin(), last = first; first != region.samples.end(); first = last) {
-    last = std::find_if(first, region.samples.end(),
-                        [&](const Sample& sample) { return sample.configuration != first->configuration; });
-    std::vector<double> finite = values({first, last}, get);
-    if (finite.empty()) continue;
-    const auto [low, high] = std::minmax_element(finite.begin(), finite.end());
-    Summary& summary = summaries.emplace_back(
-        Summary{first->configuration, static_cast<std::uint32_t>(finite.size()), 0, *low, *high});
-    summary.median = median(std::move(finite));
-  }
-  return summaries;
+  return summaries_of(region, gather(*this, region, get));
 }
 
 std::string Study::label(const Region& region) const {

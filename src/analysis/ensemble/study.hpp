@@ -56,6 +56,16 @@ class Study {
   [[nodiscard]] std::vector<Summary> summarize(const Region& region, const Getter& get) const;
   // The finite values.
   [[nodiscard]] std::vector<double> values(std::span<const Sample> samples, const Getter& get) const;
+  // For a long loop that is at `place`: each sample lies in another part of memory.
+  void prefetch(std::span<const Sample> samples, std::size_t place) const {
+    constexpr std::size_t kAhead = 8;
+    if (place + 2 * kAhead >= samples.size()) return;
+    __builtin_prefetch(&runs[samples[place + 2 * kAhead].run]->data);
+    const Sample& next = samples[place + kAhead];
+    const Measurements& data = runs[next.run]->data;
+    __builtin_prefetch(data.slots.data() + next.row * data.width);
+    __builtin_prefetch(data.slots.data() + (next.row + 1) * data.width);
+  }
   // The name, with its parent or its whole path where several regions have it.
   [[nodiscard]] std::string label(const Region& region) const;
   [[nodiscard]] std::string describe(std::uint32_t configuration) const;

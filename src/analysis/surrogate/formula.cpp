@@ -8,7 +8,7 @@
 namespace perfloom::surrogate {
 namespace {
 
-using regression::dot;
+using lanes::dot;
 using regression::LeastSquares;
 
 constexpr std::size_t kMostSearched = 128;  // samples
@@ -122,7 +122,7 @@ class TermSearch {
       Matrix& squares = squares_.emplace_back(table);
       for (std::size_t at = 0; at < training.size(); ++at) {
         fill(table[at], training.sites[at].x[parameter]);
-        regression::multiply(squares[at], table[at], table[at]);
+        lanes::multiply(squares[at], table[at], table[at]);
       }
     }
   }

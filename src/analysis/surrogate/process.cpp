@@ -220,7 +220,7 @@ regression::GaussianProcess ProcessView::conditioned(const Training& training) c
   Vector means;
   regression::Sites known = sites(training.sites, &means);
   Vector residuals = training.values;
-  regression::add_scaled(residuals, -1, means);
+  lanes::add_scaled(residuals, -1, means);
   Vector noises = training.doubts;
   for (std::size_t at = 0; at < noises.size(); ++at) noises[at] *= noise(training, training.counts[at]);
   return {kernel_, std::move(known), residuals, noises};

@@ -81,10 +81,10 @@ Coverage::Coverage(const Space& space, const std::vector<Site>& sites) {
     const double middle = mean(centred[second]);
     for (double& u : centred[second]) u -= middle;
     for (std::size_t first = 0; first < second; ++first) {
-      const double common = regression::dot(centred[first], centred[second]);
-      const double own = regression::dot(centred[first], centred[first]);
+      const double common = lanes::dot(centred[first], centred[second]);
+      const double own = lanes::dot(centred[first], centred[first]);
       if (squared(common) <=
-          squared(kTiedCorrelation) * own * regression::dot(centred[second], centred[second]))
+          squared(kTiedCorrelation) * own * lanes::dot(centred[second], centred[second]))
         continue;
       Point across = direction;
       across[first] = -common / own;

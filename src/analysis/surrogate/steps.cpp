@@ -10,7 +10,7 @@
 namespace perfloom::surrogate {
 namespace {
 
-using regression::dot;
+using lanes::dot;
 
 constexpr std::size_t kMostSteps = 3;
 constexpr std::size_t kMostSamples = 160;
@@ -103,7 +103,7 @@ class Scorer {
     for (std::size_t column = levels_.size(); column-- > 0;) {
       pulls_[column] += pulls_[column + 1];
       for (std::size_t row = levels_.size(); row-- > 0;) overlaps_(row, column) += overlaps_(row + 1, column);
-      regression::add_scaled(overlaps_[column], 1, overlaps_[column + 1]);
+      lanes::add_scaled(overlaps_[column], 1, overlaps_[column + 1]);
     }
   }
 

@@ -11,8 +11,8 @@
 namespace perfloom::surrogate {
 namespace {
 
-using regression::add_scaled;
-using regression::dot;
+using lanes::add_scaled;
+using lanes::dot;
 
 constexpr std::size_t kMostSuggestions = 500;
 constexpr std::size_t kMostCandidates = 4000;  // of a larger grid, a random part is tried

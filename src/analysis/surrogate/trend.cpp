@@ -60,7 +60,7 @@ class Posterior {
         residuals(problem.values),
         problem_(&problem),
         trend_(problem.trend.at(fit.coefficients, problem.features)) {
-    regression::add_scaled(residuals, -1, trend_.means);
+    lanes::add_scaled(residuals, -1, trend_.means);
     fit.cost = 0;
     for (const double residual : residuals)
       fit.cost += (kFreedom + 1) / 2 * std::log(1 + squared(residual / fit.spread) / kFreedom);
@@ -74,12 +74,12 @@ class Posterior {
     for (std::size_t at = 0; at < residuals.size(); ++at) {
       const double weight =
           problem_->trust * (kFreedom + 1) / (kFreedom * squared(fit.spread) + squared(residuals[at]));
-      regression::add_scaled(downhill, weight * residuals[at], gradients[at]);
-      regression::scale(gradients[at], std::sqrt(weight));
+      lanes::add_scaled(downhill, weight * residuals[at], gradients[at]);
+      lanes::scale(gradients[at], std::sqrt(weight));
     }
     fit.curvature = outer(gradients, gradients);
     for (std::size_t index = 0; index < downhill.size(); ++index) {
-      regression::add_scaled(fit.curvature[index], fit.typicality, problem_->prior.precision[index]);
+      lanes::add_scaled(fit.curvature[index], fit.typicality, problem_->prior.precision[index]);
       fit.curvature(index, index) += stiffness_[index];
     }
   }
@@ -94,13 +94,13 @@ class Posterior {
     constexpr double kTailFreedom = 6;
     const Prior& prior = problem_->prior;
     Vector offsets = fit.coefficients;
-    regression::add_scaled(offsets, -1, prior.means);
+    lanes::add_scaled(offsets, -1, prior.means);
     for (std::size_t index = 0; index < offsets.size(); ++index)
-      downhill.push_back(-regression::dot(prior.precision[index], offsets));
-    const double distance = -regression::dot(downhill, offsets);
+      downhill.push_back(-lanes::dot(prior.precision[index], offsets));
+    const double distance = -lanes::dot(downhill, offsets);
     const double usual = length_of(offsets);
     fit.typicality = std::min(1.0, (kTailFreedom + usual) / (kTailFreedom + distance));
-    regression::scale(downhill, fit.typicality);
+    lanes::scale(downhill, fit.typicality);
     fit.cost += (std::min(distance, usual) - (kTailFreedom + usual) * std::log(fit.typicality)) / 2;
   }
 
@@ -211,16 +211,16 @@ Prior pooled_prior(const std::vector<TrendFit>& fits, const Prior& initial, Vect
   const std::size_t size = spreads.size();
   const double total = length_of(fits) + kDefaultGroups;
   Prior prior{Vector(size), {}};
-  for (const TrendFit& fit : fits) regression::add_scaled(prior.means, 1 / length_of(fits), fit.coefficients);
+  for (const TrendFit& fit : fits) lanes::add_scaled(prior.means, 1 / length_of(fits), fit.coefficients);
   Matrix covariance(size, size);
   for (const TrendFit& fit : fits) {
     const Matrix own = Cholesky(fit.curvature).inverse();
     Vector offsets = fit.coefficients;
-    regression::add_scaled(offsets, -1, prior.means);
+    lanes::add_scaled(offsets, -1, prior.means);
     offsets[0] = 0;
     for (std::size_t column = 1; column < size; ++column) {
-      regression::add_scaled(covariance[column], fit.typicality * offsets[column] / total, offsets);
-      regression::add_scaled(covariance[column].subspan(1), 1 / total, own[column].subspan(1));
+      lanes::add_scaled(covariance[column], fit.typicality * offsets[column] / total, offsets);
+      lanes::add_scaled(covariance[column].subspan(1), 1 / total, own[column].subspan(1));
     }
   }
   covariance(0, 0) = 1;
@@ -337,8 +337,8 @@ TrendFit fit_trend(const Trend& trend, const Training& training, const Prior& pr
       Matrix damped = best.fit.curvature;
       for (std::size_t at = 0; at < damped.rows(); ++at) damped(at, at) *= 1 + damping;
       Vector moved = Cholesky(damped).solve(best.downhill);
-      if (regression::dot(moved, best.downhill) < kLeastGain) break;
-      regression::add_scaled(moved, 1, best.fit.coefficients);
+      if (lanes::dot(moved, best.downhill) < kLeastGain) break;
+      lanes::add_scaled(moved, 1, best.fit.coefficients);
       Posterior trial(problem, {std::move(moved), best.fit.spread});
       damping *= trial.fit.cost < best.fit.cost ? 0.2 : 10;
       if (!(trial.fit.cost < best.fit.cost)) continue;

@@ -1,26 +1,15 @@
 #include "numerics/clustering/lanczos.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <random>
+
+#include "numerics/lanes.hpp"
 
 namespace perfloom {
 namespace {
 
-// Several sums at once, or each addition would wait for the last.
-double dot(const double* a, const double* b, std::size_t size) {
-  std::array<double, 4> sums{};
-  std::size_t at = 0;
-  for (; at + sums.size() <= size; at += sums.size()) {
-    sums[0] += a[at] * b[at];
-    sums[1] += a[at + 1] * b[at + 1];
-    sums[2] += a[at + 2] * b[at + 2];
-    sums[3] += a[at + 3] * b[at + 3];
-  }
-  for (; at < size; ++at) sums[0] += a[at] * b[at];
-  return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
+double dot(const double* a, const double* b, std::size_t size) { return lanes::dot({a, size}, {b, size}); }
 
 // Returns the former length.
 double normalise(std::vector<double>& vector) {
@@ -97,8 +86,7 @@ Eigenpair largest_eigenpair(const ColumnMatrix& gram, const std::vector<std::siz
     // The newest first: they take the most, and the others then mend the rounding.
     for (std::size_t end = basis.size(); end > 0; end -= size) {
       const double* old = &basis[end - size];
-      const double overlap = dot(next.data(), old, size);
-      for (std::size_t row = 0; row < size; ++row) next[row] -= overlap * old[row];
+      lanes::add_scaled(next, -dot(next.data(), old, size), {old, size});
     }
     length = normalise(next);
     if (basis.size() == size * size ||

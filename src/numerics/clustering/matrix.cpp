@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 
+#include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -14,24 +15,30 @@ Eigen::Map<Eigen::MatrixXd> view_of(ColumnMatrix& matrix) {
   return {matrix.column(0).data(), as_index(matrix.rows()), as_index(matrix.columns())};
 }
 
-// Adds to the lower triangle, a cacheful of rows at a time.
+// Adds to the lower triangle and a little beyond it, a cacheful of rows at a time.
 void add_rows(const ColumnMatrix& z, std::span<const double> counts, std::size_t begin, std::size_t end,
               ColumnMatrix& sum) {
-  constexpr std::size_t kBatchRows = 256;
-  Eigen::MatrixXd batch;
+  constexpr std::size_t kBatchRows = 128;
+  constexpr std::size_t kPanel = 8;
+  const std::size_t size = z.columns();
+  // In panels of a few metrics, each with all of the batch's rows, so that a product reads straight on.
+  std::vector<double> batch((size + kPanel) * kBatchRows);
+  const auto panel = [&](std::size_t first) { return &batch[first * kBatchRows]; };
   std::vector<std::pair<std::size_t, double>> taken;
   for (std::size_t row = begin; row < end; taken.clear()) {
     for (; row < end && taken.size() < kBatchRows; ++row) {
       if (counts.empty() || counts[row] > 0)
         taken.emplace_back(row, counts.empty() ? 1 : std::sqrt(counts[row]));
     }
-    if (taken.empty()) return;
-    batch.resize(std::ssize(taken), as_index(z.columns()));
-    double* out = batch.data();
-    for (std::size_t column = 0; column < z.columns(); ++column) {
-      for (const auto& [index, factor] : taken) *out++ = factor * z(index, column);
+    for (std::size_t column = 0; column < size; ++column) {
+      double* out = panel(column - column % kPanel) + column % kPanel;
+      for (std::size_t at = 0; at < taken.size(); ++at) out[at * kPanel] = taken[at].second * z(taken[at].first, column);
     }
-    view_of(sum).selfadjointView<Eigen::Lower>().rankUpdate(batch.transpose());
+    for (std::size_t column = 0; column < size; column += kPanel) {
+      for (std::size_t below = column; below < size; below += kPanel)
+        lanes::add_product({&sum(below, column), size}, 1, {panel(below), kPanel}, {panel(column), kPanel},
+                           std::min(kPanel, size - below), std::min(kPanel, size - column), taken.size());
+    }
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 
+#include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -26,7 +26,7 @@ Resample draw(const StandardTable& table, std::mt19937_64 random) {
   std::vector<double> scales(z.columns());
   for (std::size_t column = 0; column < z.columns(); ++column) {
     const double mean = means[column] =
-        std::transform_reduce(counts.begin(), counts.end(), z.column(column).begin(), 0.0) /
+        lanes::dot(counts, z.column(column)) /
         static_cast<double>(z.rows());
     const double variance = gram(column, column) - mean * mean;
     const double frequency = table.frequencies[column];

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
+#include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -28,7 +28,10 @@ class Agglomeration {
  public:
   explicit Agglomeration(const Associations& associations)
       : associations_(associations),
-        pairs_(associations.columns.size() * (associations.columns.size() - 1) / 2) {
+        lowest_(associations.columns.size(), INFINITY),
+        heights_(lowest_.size() * (lowest_.size() - 1) / 2),
+        couplings_(heights_.size()),
+        is_exact_(heights_.size()) {
     for (const Indices& columns : associations.columns) {
       const std::size_t own = clusters_.size();
       clusters_.push_back({own, columns, homogeneity(associations, columns)});
@@ -36,7 +39,7 @@ class Agglomeration {
       for (std::size_t other = 0; other < own; ++other) {
         for (const std::size_t column : columns) {
           for (const std::size_t row : associations.columns[other])
-            pair(own, other).coupling += associations.gram(row, column) * associations.gram(row, column);
+            couplings_[pair(own, other)] += associations.gram(row, column) * associations.gram(row, column);
         }
         set_bound(own, other);
       }
@@ -46,14 +49,16 @@ class Agglomeration {
   Merge merge_closest() {
     const auto [kept, gone] = closest();
     Cluster& cluster = clusters_[kept];
-    const double height = pair(kept, gone).height;
+    const double height = heights_[pair(kept, gone)];
     const auto [first, second] = std::minmax({cluster.node, clusters_[gone].node});
     cluster = {2 * clusters_.size() - alive_.size(), joined(cluster.columns, clusters_[gone].columns),
                cluster.homogeneity + clusters_[gone].homogeneity - height};
     std::erase(alive_, gone);
+    lowest_[kept] = lowest_[gone] = INFINITY;
     for (const std::size_t other : alive_) {
+      heights_[pair(gone, other)] = INFINITY;
       if (other == kept) continue;
-      pair(kept, other).coupling += pair(gone, other).coupling;
+      couplings_[pair(kept, other)] += couplings_[pair(gone, other)];
       set_bound(kept, other);
     }
     return {first, second, height};
@@ -64,51 +69,39 @@ class Agglomeration {
     std::size_t node;
     Indices columns;
     double homogeneity;
-    double lowest = INFINITY;  // at most the height of any pair with an earlier cluster
-  };
-  struct Pair {
-    double coupling = 0;  // the sum of the squares of the Gram matrix between the two
-    double height = 0;
-    bool is_exact = false;
   };
 
-  Pair& pair(std::size_t a, std::size_t b) {
-    return a > b ? pairs_[a * (a - 1) / 2 + b] : pairs_[b * (b - 1) / 2 + a];
-  }
+  // A cluster's pairs with earlier ones are adjacent.
+  static std::size_t pair(std::size_t a, std::size_t b) { return a > b ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a; }
 
   // The union's eigenvalue is at most that of the 2 x 2 matrix of the blocks' norms.
   void set_bound(std::size_t a, std::size_t b) {
-    Pair& both = pair(a, b);
+    const std::size_t both = pair(a, b);
     const double mean = (clusters_[a].homogeneity + clusters_[b].homogeneity) / 2;
     const double half_gap = clusters_[a].homogeneity - mean;
-    set_height(both, mean - std::sqrt(half_gap * half_gap + both.coupling));
-    both.is_exact = clusters_[a].columns.size() + clusters_[b].columns.size() == 2;
-    double& lowest = clusters_[std::max(a, b)].lowest;
-    lowest = std::min(lowest, both.height);
+    set_height(both, mean - std::sqrt(half_gap * half_gap + couplings_[both]));
+    is_exact_[both] = static_cast<char>(clusters_[a].columns.size() + clusters_[b].columns.size() == 2);
+    double& lowest = lowest_[std::max(a, b)];
+    lowest = std::min(lowest, heights_[both]);
   }
 
   // Identical variables tie at 0, whatever the rounding.
-  static void set_height(Pair& both, double height) { both.height = height < kNoLoss ? 0 : height; }
+  void set_height(std::size_t both, double height) { heights_[both] = height >= kNoLoss ? height : 0; }
 
   std::pair<std::size_t, std::size_t> closest() {
     for (;;) {
-      const auto later = std::min_element(alive_.begin() + 1, alive_.end(), [&](auto a, auto b) {
-        return clusters_[a].lowest < clusters_[b].lowest;
-      });
-      const std::size_t earlier = *std::min_element(alive_.begin(), later, [&](auto a, auto b) {
-        return pair(*later, a).height < pair(*later, b).height;
-      });
-      Pair& both = pair(*later, earlier);
-      Cluster& cluster = clusters_[*later];
-      if (both.height > cluster.lowest) {
-        cluster.lowest = both.height;
-      } else if (both.is_exact) {
-        return {earlier, *later};
+      const std::size_t later = 1 + lanes::place_of_least(std::span(lowest_).subspan(1));
+      const std::size_t earlier = lanes::place_of_least(std::span(heights_).subspan(pair(later, 0), later));
+      const std::size_t both = pair(later, earlier);
+      if (heights_[both] > lowest_[later]) {
+        lowest_[later] = heights_[both];
+      } else if (is_exact_[both] != 0) {
+        return {earlier, later};
       } else {
         const double together =
-            homogeneity(associations_, joined(clusters_[earlier].columns, cluster.columns));
-        set_height(both, cluster.homogeneity + clusters_[earlier].homogeneity - together);
-        both.is_exact = true;
+            homogeneity(associations_, joined(clusters_[earlier].columns, clusters_[later].columns));
+        set_height(both, clusters_[later].homogeneity + clusters_[earlier].homogeneity - together);
+        is_exact_[both] = 1;
       }
     }
   }
@@ -116,7 +109,11 @@ class Agglomeration {
   const Associations& associations_;
   std::vector<Cluster> clusters_;
   Indices alive_;
-  std::vector<Pair> pairs_;
+  // What is gone has infinite heights.
+  std::vector<double> lowest_;  // at most the height of any pair with an earlier cluster
+  std::vector<double> heights_;
+  std::vector<double> couplings_;  // the sum of the squares of the Gram matrix between the two
+  std::vector<char> is_exact_;
 };
 
 Component component_of(const Associations& associations, const Indices& columns, const Eigenpair& pair) {
@@ -158,10 +155,15 @@ std::vector<Merge> cluster_variables(const Associations& associations) {
 }
 
 Membership renumbered(const Indices& labels) {
-  std::map<std::size_t, std::size_t> numbers;
+  if (labels.empty()) return {};
+  Indices numbers(std::ranges::max(labels) + 1, SIZE_MAX);
+  std::size_t count = 0;
   Membership partition;
-  for (const std::size_t label : labels)
-    partition.push_back(numbers.try_emplace(label, numbers.size()).first->second);
+  partition.reserve(labels.size());
+  for (const std::size_t label : labels) {
+    if (numbers[label] == SIZE_MAX) numbers[label] = count++;
+    partition.push_back(numbers[label]);
+  }
   return partition;
 }
 

@@ -13,12 +13,12 @@ constexpr std::size_t kPanel = 4;
 void solve_rows(Matrix& x, std::size_t first, std::size_t rows, std::size_t start, const Matrix& lower) {
   for (std::size_t panel = start; panel < x.columns(); panel += kPanel) {
     const std::size_t width = std::min(kPanel, x.columns() - panel);
-    add_product(x.block(first, panel), -1, x.read(first, start), lower.read(panel, start), rows, width,
+    lanes::add_product(x.block(first, panel), -1, x.read(first, start), lower.read(panel, start), rows, width,
                 panel - start);
     for (std::size_t column = panel; column < panel + width; ++column) {
-      add_product(x.block(first, column), -1, x.read(first, panel), lower.read(column, panel), rows, 1,
+      lanes::add_product(x.block(first, column), -1, x.read(first, panel), lower.read(column, panel), rows, 1,
                   column - panel);
-      scale(x[column].subspan(first, rows), 1 / lower(column, column));
+      lanes::scale(x[column].subspan(first, rows), 1 / lower(column, column));
     }
   }
 }
@@ -27,13 +27,13 @@ bool factorise(Matrix& x) {
   for (std::size_t panel = 0; panel < x.columns(); panel += kPanel) {
     const std::size_t rows = x.rows() - panel;
     const std::size_t width = std::min(kPanel, rows);
-    add_product(x.block(panel, panel), -1, x.read(panel, 0), x.read(panel, 0), rows, width, panel);
+    lanes::add_product(x.block(panel, panel), -1, x.read(panel, 0), x.read(panel, 0), rows, width, panel);
     for (std::size_t column = panel; column < panel + width; ++column) {
       const auto below = x[column].subspan(column);
-      add_product(x.block(column, column), -1, x.read(column, panel), x.read(column, panel), below.size(), 1,
+      lanes::add_product(x.block(column, column), -1, x.read(column, panel), x.read(column, panel), below.size(), 1,
                   column - panel);
       if (!(below[0] > 0)) return false;
-      scale(below, 1 / std::sqrt(below[0]));
+      lanes::scale(below, 1 / std::sqrt(below[0]));
     }
   }
   return true;
@@ -43,7 +43,7 @@ bool factorise(Matrix& x) {
 
 Matrix outer(const Matrix& a, const Matrix& b) {
   Matrix product(a.rows(), b.rows());
-  add_product(product.block(0, 0), 1, a.read(0, 0), b.read(0, 0), a.rows(), b.rows(), a.columns());
+  lanes::add_product(product.block(0, 0), 1, a.read(0, 0), b.read(0, 0), a.rows(), b.rows(), a.columns());
   return product;
 }
 
@@ -74,10 +74,10 @@ Vector Cholesky::solve(Vector right) const {
   const auto below = [&](std::size_t row) { return std::span(right).subspan(row + 1); };
   for (std::size_t row = 0; row < right.size(); ++row) {
     right[row] /= lower_(row, row);
-    add_scaled(below(row), -right[row], lower_[row].subspan(row + 1));
+    lanes::add_scaled(below(row), -right[row], lower_[row].subspan(row + 1));
   }
   for (std::size_t row = right.size(); row-- > 0;)
-    right[row] = (right[row] - dot(below(row), lower_[row].subspan(row + 1))) / lower_(row, row);
+    right[row] = (right[row] - lanes::dot(below(row), lower_[row].subspan(row + 1))) / lower_(row, row);
   return right;
 }
 
@@ -92,7 +92,7 @@ Matrix Cholesky::inverse() const {
     solve_rows(root, first, std::min(kRows, size - first), first, lower_);
   for (std::size_t panel = 0; panel < size; panel += kPanel) {
     const std::size_t width = std::min(kPanel, size - panel);
-    add_product(result.block(0, panel), 1, root.read(0, panel), root.read(panel, panel), panel + width, width,
+    lanes::add_product(result.block(0, panel), 1, root.read(0, panel), root.read(panel, panel), panel + width, width,
                 size - panel);
   }
   for (std::size_t column = 0; column < result.rows(); ++column) {
@@ -112,12 +112,12 @@ LeastSquares::LeastSquares(Vector values) : residuals_(std::move(values)), lever
 void LeastSquares::add(Vector column) {
   constexpr double kLeastNewShare = 1e-14;
   Kept kept{columns_++, Vector(basis_.size() + 1), 0};
-  const double square = dot(column, column);
+  const double square = lanes::dot(column, column);
   for (std::size_t at = 0; at < basis_.size(); ++at) {
-    kept.in_basis[at] = dot(basis_[at], column);
-    add_scaled(column, -kept.in_basis[at], basis_[at]);
+    kept.in_basis[at] = lanes::dot(basis_[at], column);
+    lanes::add_scaled(column, -kept.in_basis[at], basis_[at]);
   }
-  const double rest = dot(column, column);
+  const double rest = lanes::dot(column, column);
   if (!(rest > kLeastNewShare * square)) return;
   kept.in_basis.back() = std::sqrt(rest);
   const double shrink = 1 / kept.in_basis.back();
@@ -125,8 +125,8 @@ void LeastSquares::add(Vector column) {
     column[row] *= shrink;
     leverages_[row] += column[row] * column[row];
   }
-  kept.projection = dot(column, residuals_);
-  add_scaled(residuals_, -kept.projection, column);
+  kept.projection = lanes::dot(column, residuals_);
+  lanes::add_scaled(residuals_, -kept.projection, column);
   basis_.push_back(std::move(column));
   kept_.push_back(std::move(kept));
 }
@@ -158,7 +158,7 @@ Estimate LeastSquares::at(std::span<const double> row) const {
   rotated.reserve(kept_.size());
   for (const Kept& kept : kept_) {
     if (kept.column >= row.size()) break;
-    const double known = dot(rotated, std::span(kept.in_basis).first(rotated.size()));
+    const double known = lanes::dot(rotated, std::span(kept.in_basis).first(rotated.size()));
     rotated.push_back((row[kept.column] - known) / kept.in_basis.back());
     estimate.mean += rotated.back() * kept.projection;
     estimate.variance += rotated.back() * rotated.back();

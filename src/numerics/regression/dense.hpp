@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "numerics/regression/lanes.hpp"
+#include "numerics/lanes.hpp"
 
 namespace perfloom::regression {
 
@@ -28,11 +28,11 @@ class Matrix {
   std::span<const double> operator[](std::size_t column) const {
     return {cells_.data() + column * rows_, rows_};
   }
-  Block<double> block(std::size_t row, std::size_t column) {
-    return Block<double>{cells_.data(), rows_}.from(row, column);
+  lanes::Block<double> block(std::size_t row, std::size_t column) {
+    return lanes::Block<double>{cells_.data(), rows_}.from(row, column);
   }
-  [[nodiscard]] Block<const double> read(std::size_t row, std::size_t column) const {
-    return Block<const double>{cells_.data(), rows_}.from(row, column);
+  [[nodiscard]] lanes::Block<const double> read(std::size_t row, std::size_t column) const {
+    return lanes::Block<const double>{cells_.data(), rows_}.from(row, column);
   }
 
  private:

@@ -23,9 +23,9 @@ class Shapes {
       const auto shape = factors_[at].subspan(first);
       if (reach == Kernel::Factor::kAmplitude) {
         std::copy(there.begin(), there.end(), shape.begin());
-        scale(shape, here);
+        lanes::scale(shape, here);
       } else {
-        correlate(shape, here, there, reach, reach > 1);
+        lanes::correlate(shape, here, there, reach, reach > 1);
       }
     }
     for (std::size_t term = 0; term < kernel_.terms.size(); ++term) {
@@ -33,7 +33,7 @@ class Shapes {
       std::span<double> shape = factors_[factors.front()].subspan(first);
       for (std::size_t at = 1; at < factors.size(); ++at) {
         const std::span<double> product = std::span(product_).subspan(first);
-        multiply(product, shape, factors_[factors[at]].subspan(first));
+        lanes::multiply(product, shape, factors_[factors[at]].subspan(first));
         shape = product;
       }
       use(term, shape);
@@ -53,7 +53,7 @@ Matrix covariance_of(const Kernel& kernel, const Sites& rows, const Sites& colum
   for (std::size_t site = 0; site < covariance.columns(); ++site) {
     const std::size_t first = lower_only ? site : 0;
     shapes.visit(columns, site, first, [&](std::size_t term, std::span<double> shape) {
-      add_scaled(covariance[site].subspan(first), kernel.variances[term], shape);
+      lanes::add_scaled(covariance[site].subspan(first), kernel.variances[term], shape);
     });
   }
   return covariance;
@@ -62,8 +62,8 @@ Matrix covariance_of(const Kernel& kernel, const Sites& rows, const Sites& colum
 Vector row_squares(Matrix matrix) {
   Vector sums(matrix.rows());
   for (std::size_t column = 0; column < matrix.columns(); ++column) {
-    multiply(matrix[column], matrix[column], matrix[column]);
-    add_scaled(sums, 1, matrix[column]);
+    lanes::multiply(matrix[column], matrix[column], matrix[column]);
+    lanes::add_scaled(sums, 1, matrix[column]);
   }
   return sums;
 }
@@ -99,13 +99,13 @@ GaussianProcess::GaussianProcess(Kernel kernel, Sites sites, const Vector& value
       sites_(std::move(sites)),
       factor_(with_noise(covariance_of(kernel_, sites_, sites_, true), noise)),
       weights_(factor_.solve(values)),
-      misfit_(dot(values, weights_)) {}
+      misfit_(lanes::dot(values, weights_)) {}
 
 std::vector<Estimate> GaussianProcess::predict(const Sites& sites) const {
   Matrix covariance = kernel_.covariance(sites, sites_);
   Vector means(covariance.rows());
   for (std::size_t site = 0; site < weights_.size(); ++site)
-    add_scaled(means, weights_[site], covariance[site]);
+    lanes::add_scaled(means, weights_[site], covariance[site]);
   const Vector known = row_squares(factor_.whiten(std::move(covariance)));
   const Vector prior = kernel_.variance(sites);
   std::vector<Estimate> estimates(means.size());
@@ -124,7 +124,7 @@ std::vector<Evidence> GaussianProcess::evidence(const Matrix& precision) const {
   for (std::size_t site = 0; site < weights_.size(); ++site) {
     // The lower triangle stands for both.
     const auto both_sides = [&](std::span<const double> shape, std::span<const double> column) {
-      return 2 * dot(shape, column.subspan(site)) - shape[0] * column[site];
+      return 2 * lanes::dot(shape, column.subspan(site)) - shape[0] * column[site];
     };
     shapes.visit(sites_, site, site, [&](std::size_t term, std::span<double> shape) {
       const double variance = kernel_.variances[term];

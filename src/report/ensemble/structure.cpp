@@ -110,7 +110,10 @@ void add_call_tree(const Study& study, std::size_t most_rows, Document& document
     const auto add = [](double& sum, double value) {
       sum = !std::isfinite(value) ? sum : std::isnan(sum) ? value : sum + value;
     };
-    for (const Study::Sample& sample : study.regions[index].samples) {
+    const std::vector<Study::Sample>& samples = study.regions[index].samples;
+    for (std::size_t place = 0; place < samples.size(); ++place) {
+      study.prefetch(samples, place);
+      const Study::Sample& sample = samples[place];
       const RegionRun& run = *study.runs[sample.run];
       const double share = std::fmin(entered(run, sample.row) / all_ranks[sample.run], 1);
       add(row.seconds, inclusive(run, sample.row));

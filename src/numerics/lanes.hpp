@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <span>
 
-namespace perfloom::regression {
+namespace perfloom::lanes {
 
 double dot(std::span<const double> a, std::span<const double> b);
 void add_scaled(std::span<double> sum, double factor, std::span<const double> term);
 void scale(std::span<double> numbers, double factor);
+// The first, among numbers that are not NaN. There must be one.
+std::size_t place_of_least(std::span<const double> numbers);
 // `product` may be one of the others.
 void multiply(std::span<double> product, std::span<const double> a, std::span<const double> b);
 
@@ -34,4 +36,4 @@ struct Block {
 void add_product(Block<double> sum, double sign, Block<const double> a, Block<const double> b,
                  std::size_t rows, std::size_t columns, std::size_t depth);
 
-}  // namespace perfloom::regression
+}  // namespace perfloom::lanes

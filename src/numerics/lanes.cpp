@@ -1,5 +1,7 @@
-#include "numerics/regression/lanes.hpp"
+#include "numerics/lanes.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <type_traits>
 
@@ -9,7 +11,7 @@
 #define PERFLOOM_WIDE
 #endif
 
-namespace perfloom::regression {
+namespace perfloom::lanes {
 namespace {
 
 constexpr std::size_t kLanes = 4;
@@ -98,6 +100,19 @@ PERFLOOM_WIDE void scale(std::span<double> numbers, double factor) {
   update(numbers, numbers.data(), [=](auto& result, const auto&, std::size_t) { result *= factor; });
 }
 
+PERFLOOM_WIDE std::size_t place_of_least(std::span<const double> numbers) {
+  double least = INFINITY;
+  Lanes lowest = least + Lanes{};
+  std::size_t at = 0;
+  for (Lanes next; at + kLanes <= numbers.size(); at += kLanes) {
+    load(next, &numbers[at]);
+    lowest = next < lowest ? next : lowest;
+  }
+  for (; at < numbers.size(); ++at) least = std::min(least, numbers[at]);
+  for (std::size_t lane = 0; lane < kLanes; ++lane) least = std::min(least, lowest[lane]);
+  return static_cast<std::size_t>(std::ranges::find(numbers, least) - numbers.begin());
+}
+
 PERFLOOM_WIDE void multiply(std::span<double> product, std::span<const double> a, std::span<const double> b) {
   update(product, a.data(), [=](auto& result, const auto& input, std::size_t at) {
     load(result, &b[at]);
@@ -126,4 +141,4 @@ PERFLOOM_WIDE void add_product(Block<double> sum, double sign, Block<const doubl
     add_panel<1>(sum.from(0, column), sign, a, b.from(column, 0), rows, depth);
 }
 
-}  // namespace perfloom::regression
+}  // namespace perfloom::lanes

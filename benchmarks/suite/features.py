@@ -1,0 +1,77 @@
+"""What is timed. One description gives both the command line and the Python call."""
+
+from dataclasses import dataclass, field
+
+from suite import inputs as of
+from suite.inputs import Shape
+
+Option = str | int | bool | list[str] | Shape
+
+
+@dataclass(frozen=True)
+class Feature:
+    title: str
+    command: str
+    shapes: tuple[Shape, ...]  # the last one is that which grows
+    options: dict[str, Option] = field(default_factory=dict)
+    output: str | None = None
+    in_browser: bool = False  # what counts is the time in which its page is drawn
+
+    @property
+    def name(self) -> str:
+        return f"{self.title}: {self.shapes[-1]}" if self.shapes else self.title
+
+
+def each(title: str, command: str, shapes: list[Shape], output: str | None = None, **options: Option) -> list[Feature]:
+    return [Feature(title, command, (shape,), options, output) for shape in shapes]
+
+
+def view(name: str, shapes: list[Shape]) -> list[Feature]:
+    return each(f"`table --view {name}`", "table", shapes, view=name)
+
+
+FIT: dict[str, Option] = {"params": ["ranks", "size"], "metric": "time", "by": ["kernel"]}
+TARPS_FIELDS = "custom_{ranks}_{size}"
+TARPS_COLUMNS = ["region", "tuning", "ranks", "size", "Avg time/rank"]
+PROFILES = [of.RANKS, of.PAIRS, of.SITES, of.NESTED, of.SPLITS]
+STUDIES = [of.RUNS, of.REGIONS, of.METRICS, of.KEYS, of.PROFILES]
+
+FEATURES = [
+    *each("`report`", "report", [of.RANKS, of.RUNS, of.RECORDS, of.RESULTS]),
+    *each("`report`, IPM log", "report", [of.IPM_LOG]),
+    *each("`report --machine`", "report", [of.RANKS], machine=of.MACHINE),
+    *each("`report`, HTML", "report", [*PROFILES, *STUDIES, of.RESULTS], "out.html"),
+    *each("`report`, HTML", "report", [of.TARPS], "out.html", path_fields=TARPS_FIELDS),
+    *(Feature("Its page, drawn", "report", (shape,), {}, "out.html", True) for shape in (of.RANKS, of.RUNS)),
+    *view("regions", [of.RUNS, of.REGIONS, of.METRICS]),
+    *view("records", [of.RECORDS]),
+    *view("runs", [of.KEYS]),
+    *view("ranks", [of.RANKS]),
+    *view("calls", [of.RANKS, of.SITES]),
+    *view("collectives", [of.SPLITS]),
+    *view("traffic", [of.PAIRS]),
+    *view("bench", [of.RESULTS]),
+    *each("`table --per-rank`", "table", [of.NESTED], per_rank=True),
+    *each("`table --where`", "table", [of.RANKS], view="calls", where=["bytes >= 4K"]),
+    *each("`table --sort`", "table", [of.RANKS], view="calls", sort=["call", "seconds:desc"]),
+    *each("`table --group-by`", "table", [of.RUNS, of.METRICS], group_by=["region", "problem_size"]),
+    *each("`table --leaves --best`", "table", [of.REGIONS], leaves=True, best="tuning"),
+    *each("`table -o '{region}.csv'`", "table", [of.RUNS], "out/{region}.csv"),
+    *each("`table`, CSV", "table", [of.JOBS, of.COLUMNS]),
+    *each("`table --group-by`, CSV", "table", [of.JOBS], group_by=["project"]),
+    *each("`table`, five columns", "table", [of.TARPS], leaves=True, columns=TARPS_COLUMNS, path_fields=TARPS_FIELDS),
+    *each("`table`, all columns", "table", [of.TARPS]),
+    *(Feature("`compare`", "compare", (shape, shape)) for shape in (of.RANKS, of.RUNS, of.REGIONS, of.RESULTS)),
+    *each("`model`", "model", [of.KERNELS, of.SAMPLES], "out.json", **FIT),
+    *each("`model`, HTML", "model", [of.KERNELS], "out.html", **FIT),
+    *each("`model --suggest 8`", "model", [of.KERNELS], None, **FIT, suggest=8),
+    Feature("`predict`", "predict", (of.MODEL, of.POINTS)),
+    *each("`predict --fastest`", "predict", [of.MODELS], fastest="ranks", grid=["size=1M:64M"]),
+    *each("`cluster -k 8`, JSON", "cluster", [of.TALL], "out.json", k=8),
+    *each("`cluster -k 10`, JSON", "cluster", [of.WIDE], "out.json", k=10),
+    *each("`cluster`, HTML", "cluster", [of.TALL, of.WIDE, of.RANKS, of.RUNS], "out.html"),
+    *each("`replay --save-plan`", "replay", [of.RANKS, of.SPLITS], save_plan="out.plan"),
+    Feature("`record`, start and end", "record -q -o out.perfloom -- true", ()),
+    Feature("`bench`, start and end", "bench host --list", ()),
+    Feature("`doctor`", "doctor", ()),
+]
