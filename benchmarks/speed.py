@@ -2,20 +2,24 @@
 
 import argparse
 import contextlib
+import os
 import re
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from common import print_table
+from common import BUILD, print_table
 from suite import timing
 from suite.features import FEATURES, Feature
 from suite.inputs import SIZES, Inputs, Shape
+from suite.peers import Peers, remark_on
 from suite.results import HEADER, Result
 
 # A measurement is not repeated once it has taken this long in all.
 ENOUGH_SECONDS = 0.5
+WAYS = ("command", "python", "peers")
 
 
 def parse_options() -> argparse.Namespace:
@@ -27,11 +31,13 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=1, help="of the inputs")
     add("--filter", default="", metavar="REGEX", help="only the rows whose 'FEATURE: INPUT' matches")
     add("--sizes", nargs="+", choices=SIZES, default=SIZES)
-    add("--ways", nargs="*", choices=("command", "python"), default=("command", "python"))
+    add("--ways", nargs="*", choices=WAYS, default=WAYS, help="none only writes the inputs")
     add("--rounds", type=int, default=5, help=f"take the best of this many, or of what fits {ENOUGH_SECONDS} s")
     add("--cpu-time", action="store_true", help="in place of wall time, for a busy machine")
     add("--inputs", type=absolute, metavar="FOLDER", help="keep the inputs here for the next run")
     add("--tarps", type=absolute, metavar="FOLDER", help="the one with lassen_data_cpu and lassen_data_gpu")
+    add("--peer-python", type=absolute, action="append", default=[], help="one that has a peer; may repeat")
+    add("--cali-query", type=absolute, metavar="PROGRAM")
     return parser.parse_args()
 
 
@@ -55,14 +61,29 @@ def best_of(rounds: int, measure: Callable[[], timing.Cost]) -> timing.Cost:
 
 
 def measure(result: Result, size: str, job: timing.Job, options: argparse.Namespace) -> None:
+    feature = result.feature
+    best = partial(best_of, options.rounds)
+    peers = Peers(options.peer_python, options.cali_query)
+    theirs = {
+        peer: best(partial(peers.measure, peer, job.paths[0]))
+        for peer in feature.peers
+        if "peers" in options.ways and size in peer.sizes and peers.has(peer)
+    }
     if "command" in options.ways:
-        result.command[size] = best_of(options.rounds, lambda: timing.of_command(job.words(), options.cpu_time))
-        if result.feature.in_browser:
+        result.command[size] = best(partial(timing.of_command, job.words(), options.cpu_time))
+        if feature.in_browser:
             result.command[size] = timing.of_page(Path("out.html"))
+    if "python" in options.ways and feature.is_in_python:
+        result.python[size] = best(partial(timing.of_python, job, options.cpu_time))
+    for peer, cost in theirs.items():
+        result.add_peer(peer, size, cost, remark_on(peer, job.paths[0]))
 
 
 def main() -> None:
     options = parse_options()
+    # The variable is for the server from which Python's calls are forked.
+    sys.path.append(str(BUILD / "python"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path[:1] + sys.path[-1:])
     results = []
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         inputs = Inputs(options.inputs or Path(scratch, "inputs"), options.seed, options.tarps)

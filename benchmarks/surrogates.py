@@ -1,4 +1,4 @@
-"""Errors and times of `model` beside Extra-P and scikit-learn, and what `--suggest` saves.
+"""Errors of `model` beside Extra-P and scikit-learn, and what `--suggest` saves.
 
 The input is TARPS's CPU half as one CSV file with the columns kernel, ranks, size and time; docs/model.md has
 the command that writes it. The peers take part if they can be imported.
@@ -30,6 +30,13 @@ Tool = Callable[[Times, Times], tuple[Intervals, float]]  # also gives the secon
 
 FIT = ("model", "train.csv", "--params", "ranks,size", "--metric", "time", "--by", "kernel", "-o", "m.json")
 MIB = 1 << 20
+
+
+def read(path: Path) -> Times:
+    times: Times = defaultdict(dict)
+    for kernel, ranks, size, seconds in list(csv.reader(path.read_text().splitlines()))[1:]:
+        times[kernel][int(ranks), int(size)] = float(seconds)
+    return times
 
 
 def write(name: str, times: Times) -> None:
@@ -156,13 +163,9 @@ def laws(count: int, rng: random.Random) -> tuple[Times, Times]:
 
 
 def cell(tool: Tool, splits: Sequence[tuple[Times, Times]]) -> str:
-    results = [
-        (*score(intervals, test), seconds)
-        for train, test in splits
-        for intervals, seconds in [tool(train, test)]
-    ]
-    error, covered, seconds = map(mean, zip(*results, strict=True))
-    return f"{error:.1%}, {f'{covered:.0%}, ' if covered else ''}{seconds:.2f} s"
+    scores = [score(tool(train, test)[0], test) for train, test in splits]
+    error, covered = map(mean, zip(*scores, strict=True))
+    return f"{error:.1%}, {covered:.0%}" if covered else f"{error:.1%}"
 
 
 def compare(times: Times, tools: dict[str, Tool], draws: int) -> None:
@@ -176,18 +179,9 @@ def compare(times: Times, tools: dict[str, Tool], draws: int) -> None:
     }
     drawn = {name: [case() for _ in range(draws)] for name, case in cases.items()}
     print_table(
-        ["Error, coverage, time", *tools],
+        ["Error, coverage", *tools],
         ([name, *(cell(tool, splits) for tool in tools.values())] for name, splits in drawn.items()),
     )
-
-
-def whole_grid(times: Times) -> None:
-    write("train.csv", times)
-    rows = []
-    for command in (FIT, ("predict", "m.json", "train.csv")):
-        seconds = run("/usr/bin/time", "-o", "memory", "-f", "%M", PERFLOOM, *command).seconds
-        rows.append([command[0], f"{seconds:.1f} s", f"{int(Path('memory').read_text()) / 1024:.0f} MiB"])
-    print_table(["The whole grid", "Time", "Memory"], rows)
 
 
 def savings(times: Times, draws: int) -> None:
@@ -226,13 +220,11 @@ def savings(times: Times, draws: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path)
-    parser.add_argument("part", choices=("accuracy", "methods", "peers", "whole", "suggest"))
+    parser.add_argument("part", choices=("accuracy", "methods", "peers", "suggest"))
     parser.add_argument("--every", type=int, default=1, help="take every Nth kernel")
     parser.add_argument("--draws", type=int, default=3, help="random samples to average over")
     options = parser.parse_args()
-    times: Times = defaultdict(dict)
-    for kernel, ranks, size, seconds in list(csv.reader(options.csv.read_text().splitlines()))[1:]:
-        times[kernel][int(ranks), int(size)] = float(seconds)
+    times = read(options.csv)
     times = {kernel: times[kernel] for kernel in sorted(times)[:: options.every]}
     tools: dict[str, Tool] = {"Perfloom": perfloom}
     if options.part == "methods":
@@ -244,9 +236,7 @@ def main() -> None:
             tools[name] = tool
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if options.part == "whole":
-            whole_grid(times)
-        elif options.part == "suggest":
+        if options.part == "suggest":
             savings(times, options.draws)
         else:
             compare(times, tools, options.draws)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from suite.features import Feature
 from suite.inputs import SIZES
+from suite.peers import Peer
 from suite.timing import Cost
 
 HEADER = ("Feature", "Small / usual / large input", "Command, ms", "MiB", "Python, ms", "MiB", "Peers", "Flags")
@@ -23,6 +24,12 @@ class Result:
     command: Costs = field(default_factory=dict)
     python: Costs = field(default_factory=dict)
     peers: list[str] = field(default_factory=list)
+
+    def add_peer(self, peer: Peer, size: str, cost: Cost, remark: str) -> None:
+        ours = (self.python if peer.ends_in_pandas else self.command).get(size)
+        way = "Python" if peer.ends_in_pandas else "the command"
+        ratio = f"{cost.seconds / ours.seconds:,.1f} \N{MULTIPLICATION SIGN} {way}" if ours else ""
+        self.peers.append(", ".join(filter(None, (f"{peer.name}, {size}: {1e3 * cost.seconds:,.0f} ms", ratio, remark))))
 
     def flags(self) -> list[str]:
         flags = []

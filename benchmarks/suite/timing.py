@@ -64,7 +64,7 @@ def call_in_python(job: Job, cpu_time: bool) -> Cost:
 def of_python(job: Job, cpu_time: bool) -> Cost:
     """In a fresh copy of an interpreter that has imported Perfloom and pandas."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["suite.python_calls"])
+    context.set_forkserver_preload(["__main__", "suite.python_calls"])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(call_in_python, job, cpu_time).result()
 
