@@ -32,7 +32,12 @@ def parse_options() -> argparse.Namespace:
     add("--filter", default="", metavar="REGEX", help="only the rows whose 'FEATURE: INPUT' matches")
     add("--sizes", nargs="+", choices=SIZES, default=SIZES)
     add("--ways", nargs="*", choices=WAYS, default=WAYS, help="none only writes the inputs")
-    add("--rounds", type=int, default=5, help=f"take the best of this many, or of what fits {ENOUGH_SECONDS} s")
+    add(
+        "--rounds",
+        type=int,
+        default=5,
+        help=f"take the best of this many, or of what fits {ENOUGH_SECONDS} s",
+    )
     add("--cpu-time", action="store_true", help="in place of wall time, for a busy machine")
     add("--inputs", type=absolute, metavar="FOLDER", help="keep the inputs here for the next run")
     add("--tarps", type=absolute, metavar="FOLDER", help="the one with lassen_data_cpu and lassen_data_gpu")

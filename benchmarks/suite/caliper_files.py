@@ -10,7 +10,9 @@ from suite.call_trees import inclusive, random_parents
 
 TYPES = {"int": 1, "string": 3, "double": 5}
 VALUE, NESTED, GLOBAL = 1, 256, 512
-TIMES = {f"{kind}#inclusive#sum#time.duration": factor for kind, factor in (("min", 0.9), ("avg", 1), ("max", 1.2))}
+TIMES = {
+    f"{kind}#inclusive#sum#time.duration": factor for kind, factor in (("min", 0.9), ("avg", 1), ("max", 1.2))
+}
 TUNINGS = ("plain", "plain", "tiled", "tiled")  # each is repeated
 
 
@@ -22,9 +24,13 @@ class Layout:
         region = self.attribute("region", "string", NESTED)
         self.regions: list[int] = []
         for number, parent in enumerate(parents):
-            self.regions.append(self.node(region, f"region_{number}", self.regions[parent] if number else None))
+            self.regions.append(
+                self.node(region, f"region_{number}", self.regions[parent] if number else None)
+            )
         kinds = ["int" if name == "mpi.rank" else "double" for name in metrics]
-        self.metrics = "=".join(str(self.attribute(*pair, VALUE)) for pair in zip(metrics, kinds, strict=True))
+        self.metrics = "=".join(
+            str(self.attribute(*pair, VALUE)) for pair in zip(metrics, kinds, strict=True)
+        )
         self.keys = [self.attribute(key, "string", GLOBAL) for key in keys]
         self.text = "".join(self.lines)
 
@@ -75,6 +81,8 @@ def write_by_rank(path: Path, rng: Random, ranks: int, regions: int) -> None:
     parents = random_parents(rng, regions)
     layout = Layout(parents, ["mpi.rank", "sum#time.duration", "count"], ["mpi.world.size"])
     records = [
-        layout.record(region, [rank, rng.uniform(1, 2), 100]) for rank in range(ranks) for region in range(regions)
+        layout.record(region, [rank, rng.uniform(1, 2), 100])
+        for rank in range(ranks)
+        for region in range(regions)
     ]
     layout.write(path, records, [ranks])

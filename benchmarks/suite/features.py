@@ -29,7 +29,9 @@ class Feature:
         return f"{self.title}: {self.shapes[-1]}" if self.shapes else self.title
 
 
-def each(title: str, command: str, shapes: list[Shape], output: str | None = None, **options: Option) -> list[Feature]:
+def each(
+    title: str, command: str, shapes: list[Shape], output: str | None = None, **options: Option
+) -> list[Feature]:
     return [Feature(title, command, (shape,), options, output) for shape in shapes]
 
 
@@ -71,10 +73,28 @@ FEATURES = [
     *each("`table -o '{region}.csv'`", "table", [of.RUNS], "out/{region}.csv"),
     *beside(each("`table`, CSV", "table", [of.JOBS, of.COLUMNS]), peers.PANDAS_READING),
     *beside(each("`table --group-by`, CSV", "table", [of.JOBS], group_by=["project"]), peers.PANDAS_GROUPS),
-    *beside(each("`table`, five columns", "table", [of.TARPS], leaves=True, columns=TARPS_COLUMNS, path_fields=TARPS_FIELDS), peers.CAT, peers.CALIPER),
+    *beside(
+        each(
+            "`table`, five columns",
+            "table",
+            [of.TARPS],
+            leaves=True,
+            columns=TARPS_COLUMNS,
+            path_fields=TARPS_FIELDS,
+        ),
+        peers.CAT,
+        peers.CALIPER,
+    ),
     *beside(each("`table`, all columns", "table", [of.TARPS]), peers.THICKET),
-    *(Feature("`compare`", "compare", (shape, shape)) for shape in (of.RANKS, of.RUNS, of.REGIONS, of.RESULTS)),
-    *beside(each("`model`", "model", [of.KERNELS, of.SAMPLES], "out.json", **FIT), peers.SCIKIT_LEARN, peers.EXTRA_P),
+    *(
+        Feature("`compare`", "compare", (shape, shape))
+        for shape in (of.RANKS, of.RUNS, of.REGIONS, of.RESULTS)
+    ),
+    *beside(
+        each("`model`", "model", [of.KERNELS, of.SAMPLES], "out.json", **FIT),
+        peers.SCIKIT_LEARN,
+        peers.EXTRA_P,
+    ),
     *each("`model`, HTML", "model", [of.KERNELS], "out.html", **FIT),
     *each("`model --suggest 8`", "model", [of.KERNELS], None, **FIT, suggest=8),
     Feature("`predict`", "predict", (of.MODEL, of.POINTS)),

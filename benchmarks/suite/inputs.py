@@ -64,8 +64,12 @@ def write_model(path: Path, rng: Random, kernels: int, points: int) -> None:
     run(PERFLOOM, "model", path.with_suffix(".csv"), *columns, "-o", path)
 
 
-def profile(name: str, noun: str, counts: tuple[int, ...], size: Callable[[int], dict[str, int]], power: int = 1) -> Shape:
-    return Shape(f"{name}.perfloom", noun, counts, lambda path, rng, n: Application(rng, **size(n)).write(path), power)
+def profile(
+    name: str, noun: str, counts: tuple[int, ...], size: Callable[[int], dict[str, int]], power: int = 1
+) -> Shape:
+    return Shape(
+        f"{name}.perfloom", noun, counts, lambda path, rng, n: Application(rng, **size(n)).write(path), power
+    )
 
 
 def study(name: str, noun: str, counts: tuple[int, ...], **fixed: int) -> Shape:
@@ -73,8 +77,12 @@ def study(name: str, noun: str, counts: tuple[int, ...], **fixed: int) -> Shape:
 
 
 RANKS = profile("ranks", "ranks of 20 peers", (32, 1600, 16_000), lambda n: {"ranks": n, "peers": 20})
-PAIRS = profile("pairs", "ranks, all with all", (16, 160, 506), lambda n: {"ranks": n, "peers": n - 1}, power=2)
-SITES = profile("sites", "call sites, 16 ranks", (30, 3000, 30_000), lambda n: {"ranks": 16, "phases": n // 3})
+PAIRS = profile(
+    "pairs", "ranks, all with all", (16, 160, 506), lambda n: {"ranks": n, "peers": n - 1}, power=2
+)
+SITES = profile(
+    "sites", "call sites, 16 ranks", (30, 3000, 30_000), lambda n: {"ranks": 16, "phases": n // 3}
+)
 NESTED = profile("nested", "regions, 32 ranks", (10, 400, 4000), lambda n: {"ranks": 32, "regions": n})
 SPLITS = profile("splits", "splits of 64 ranks", (4, 400, 4000), lambda n: {"ranks": 64, "splits": n})
 IPM_LOG = Shape("ipm.xml", "ranks of 20 peers", (32, 400, 4000), write_ipm_log)
@@ -85,7 +93,10 @@ REGIONS = study("regions", "regions, 16 runs", (20, 2000, 20_000), runs=16)
 METRICS = study("metrics", "metrics, 64 runs", (5, 200, 2000), runs=64, regions=20)
 KEYS = study("keys", "metadata keys, 256 runs", (10, 200, 2000), runs=256, regions=5)
 RECORDS = Shape(
-    "ranks.cali", "ranks of 50 regions", (8, 1000, 10_000), lambda path, rng, n: write_by_rank(path, rng, n, 50)
+    "ranks.cali",
+    "ranks of 50 regions",
+    (8, 1000, 10_000),
+    lambda path, rng, n: write_by_rank(path, rng, n, 50),
 )
 TARPS = Shape("tarps", "files of TARPS", (0, 3200, 55_088), None)
 
@@ -94,18 +105,34 @@ MACHINE = Shape("machine.json", "cases", (2, 2, 2), write_results)
 
 JOBS = Shape("jobs.csv", "rows", (100, 100_000, 1_000_000), write_jobs)
 COLUMNS = Shape(
-    "columns.csv", "columns, 100 rows", (10, 2000, 20_000), lambda path, rng, n: write_metrics(path, rng, 100, n, 5)
+    "columns.csv",
+    "columns, 100 rows",
+    (10, 2000, 20_000),
+    lambda path, rng, n: write_metrics(path, rng, 100, n, 5),
 )
 TALL = Shape(
-    "tall.csv", "rows of 100 metrics", (100, 10_000, 100_000), lambda path, rng, n: write_metrics(path, rng, n, 100, 8)
+    "tall.csv",
+    "rows of 100 metrics",
+    (100, 10_000, 100_000),
+    lambda path, rng, n: write_metrics(path, rng, n, 100, 8),
 )
 # Every pair of metrics is correlated.
 WIDE = Shape(
-    "wide.csv", "metrics, 200 rows", (20, 316, 1000), lambda path, rng, n: write_metrics(path, rng, 200, n, 10), 2
+    "wide.csv",
+    "metrics, 200 rows",
+    (20, 316, 1000),
+    lambda path, rng, n: write_metrics(path, rng, 200, n, 10),
+    2,
 )
 
-KERNELS = Shape("kernels.csv", "kernels, 32 points", (1, 20, 200), lambda path, rng, n: write_times(path, rng, n, 32))
-SAMPLES = Shape("samples.csv", "points, 4 kernels", (20, 160, 1600), lambda path, rng, n: write_times(path, rng, 4, n))
+KERNELS = Shape(
+    "kernels.csv", "kernels, 32 points", (1, 20, 200), lambda path, rng, n: write_times(path, rng, n, 32)
+)
+SAMPLES = Shape(
+    "samples.csv", "points, 4 kernels", (20, 160, 1600), lambda path, rng, n: write_times(path, rng, 4, n)
+)
 MODEL = Shape("model.json", "kernels", (4, 4, 4), lambda path, rng, n: write_model(path, rng, n, 100))
 MODELS = Shape("models.json", "kernels", (4, 30, 300), lambda path, rng, n: write_model(path, rng, n, 32))
-POINTS = Shape("points.csv", "points", (12, 10_000, 100_000), lambda path, rng, n: write_times(path, rng, 4, n // 4))
+POINTS = Shape(
+    "points.csv", "points", (12, 10_000, 100_000), lambda path, rng, n: write_times(path, rng, 4, n // 4)
+)

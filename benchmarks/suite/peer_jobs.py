@@ -28,7 +28,9 @@ def thicket(folder: Path) -> float:
     wall, cpu = time.perf_counter(), time.process_time()
     loaded = module.Thicket.from_caliperreader(files, disable_tqdm=True)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"Thicket {module.__version__}: {wall:.1f} s of wall time, {cpu:.1f} s of CPU time", file=sys.stderr)
+    print(
+        f"Thicket {module.__version__}: {wall:.1f} s of wall time, {cpu:.1f} s of CPU time", file=sys.stderr
+    )
     frame = loaded.dataframe.select_dtypes("number").drop(columns="nid").reset_index()
     frame["run"] = frame.pop("profile").map(loaded.profile_mapping)
     frame["path"] = ["/".join(step.frame["name"] for step in node.path()) for node in frame.pop("node")]
@@ -42,13 +44,17 @@ def thicket(folder: Path) -> float:
 
 def varclushi(path: Path, clusters: int) -> float:
     pandas, module = import_module("pandas"), import_module("varclushi")
-    return timed(lambda: module.VarClusHi(pandas.read_csv(path, index_col=0), maxclus=clusters, n_jobs=-1).varclus())
+    return timed(
+        lambda: module.VarClusHi(pandas.read_csv(path, index_col=0), maxclus=clusters, n_jobs=-1).varclus()
+    )
 
 
 def pandas_groups(path: Path) -> float:
     pandas = import_module("pandas")
     statistics = ["count", "mean", "median", "min", "max", "std"]
-    return timed(lambda: pandas.read_csv(path).drop(columns="queue").groupby("project", sort=False).agg(statistics))
+    return timed(
+        lambda: pandas.read_csv(path).drop(columns="queue").groupby("project", sort=False).agg(statistics)
+    )
 
 
 def fit(tool: surrogates.Tool, path: Path) -> float:

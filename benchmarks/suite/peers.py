@@ -49,7 +49,9 @@ class Peers:
     cali_query: Path | None
 
     def python_of(self, peer: Peer) -> Path | None:
-        return next((one for one in (Path(sys.executable), *self.pythons) if has_module(one, peer.module)), None)
+        return next(
+            (one for one in (Path(sys.executable), *self.pythons) if has_module(one, peer.module)), None
+        )
 
     def has(self, peer: Peer) -> bool:
         return bool(self.python_of(peer) if peer.module else peer is CAT or self.cali_query)
@@ -59,7 +61,9 @@ class Peers:
             program: list[Word] = ["cat"] if peer is CAT else [str(self.cali_query), "-q", CALI_QUERY]
             return timing.of_command(["find", path, "-name", "*.cali", "-exec", *program, "{}", "+"], False)
         python = ("env", f"PYTHONPATH={ROOT / 'benchmarks'}", str(self.python_of(peer)), "-W", "ignore")
-        done = subprocess.run([*python, "-m", "suite.peer_jobs", peer.job, path], stdout=subprocess.PIPE, check=True)
+        done = subprocess.run(
+            [*python, "-m", "suite.peer_jobs", peer.job, path], stdout=subprocess.PIPE, check=True
+        )
         return Cost(float(done.stdout.split()[-1]))
 
 

@@ -54,7 +54,9 @@ def rank_image(rank: int, ranks: int, ticks: int, facts: dict[str, str], records
     known = (record(2, b"", f"{name}\0{value}") for name, value in {"calls": calls, **facts}.items())
     module = record(3, struct.pack("<3Q", 0, 0, 2**30), "ab\0/gone/app")
     body = b"".join([*known, module, *records])
-    header = struct.pack("<8sIIiiQddQQ", b"PLRANK\r\n", 1, 1, rank, ranks, 128 + len(body), TICKS, 20, 0, ticks)
+    header = struct.pack(
+        "<8sIIiiQddQQ", b"PLRANK\r\n", 1, 1, rank, ranks, 128 + len(body), TICKS, 20, 0, ticks
+    )
     usage = (1_800_000_000, 1, ticks // 1100, ticks // 12_000, 2**27 + ticks % 2**25, 1)
     return header + struct.pack("<6q16x", *usage) + body
 
@@ -76,7 +78,12 @@ def frame(kind: int, plain: bytes, offset: int) -> bytes:
 
 def write_profile(path: Path, sites: int, images: Iterable[bytes]) -> None:
     calls = [
-        {"offset": address(site), "function": f"step_{site // 4}", "file": f"part{site // 40}.c", "line": site + 1}
+        {
+            "offset": address(site),
+            "function": f"step_{site // 4}",
+            "file": f"part{site // 40}.c",
+            "line": site + 1,
+        }
         for site in range(sites)
     ]
     symbols = json.dumps([{"build_id": "ab", "path": "/gone/app", "calls": calls}]).encode()

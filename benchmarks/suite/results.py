@@ -7,7 +7,16 @@ from suite.inputs import SIZES
 from suite.peers import Peer
 from suite.timing import Cost
 
-HEADER = ("Feature", "Small / usual / large input", "Command, ms", "MiB", "Python, ms", "MiB", "Peers", "Flags")
+HEADER = (
+    "Feature",
+    "Small / usual / large input",
+    "Command, ms",
+    "MiB",
+    "Python, ms",
+    "MiB",
+    "Peers",
+    "Flags",
+)
 MOST_SMALL_SECONDS = 0.1
 # Sorting and cache misses cost a little more for each item of a larger input.
 GROWTH_ALLOWANCE = 1.5
@@ -29,7 +38,9 @@ class Result:
         ours = (self.python if peer.ends_in_pandas else self.command).get(size)
         way = "Python" if peer.ends_in_pandas else "the command"
         ratio = f"{cost.seconds / ours.seconds:,.1f} \N{MULTIPLICATION SIGN} {way}" if ours else ""
-        self.peers.append(", ".join(filter(None, (f"{peer.name}, {size}: {1e3 * cost.seconds:,.0f} ms", ratio, remark))))
+        self.peers.append(
+            ", ".join(filter(None, (f"{peer.name}, {size}: {1e3 * cost.seconds:,.0f} ms", ratio, remark)))
+        )
 
     def flags(self) -> list[str]:
         flags = []
@@ -39,7 +50,10 @@ class Result:
             if "usual" not in costs or "large" not in costs:
                 continue
             usual, large, job = costs["usual"], costs["large"], self.feature.shapes[-1].growth
-            for what, before, after in (("time", usual.seconds, large.seconds), ("memory", usual.mib, large.mib)):
+            for what, before, after in (
+                ("time", usual.seconds, large.seconds),
+                ("memory", usual.mib, large.mib),
+            ):
                 if before and after and after > GROWTH_ALLOWANCE * job * max(before, LEAST[what]):
                     flags.append(f"{way}{what} grows {after / before:.0f}-fold, the job {job:.0f}-fold")
         return flags
@@ -49,7 +63,9 @@ class Result:
         cells = [self.feature.title, str(shapes[-1]) if shapes else ""]
         for costs in (self.command, self.python):
             cells.append(self.by_size({size: 1e3 * cost.seconds for size, cost in costs.items()}))
-            cells.append(self.by_size({size: cost.mib for size, cost in costs.items() if cost.mib is not None}))
+            cells.append(
+                self.by_size({size: cost.mib for size, cost in costs.items() if cost.mib is not None})
+            )
         return [*cells, "; ".join(self.peers), "; ".join(self.flags())]
 
     def by_size(self, figures: dict[str, float]) -> str:

@@ -48,7 +48,9 @@ def write_times(path: Path, rng: Random, kernels: int, points: int) -> None:
     for kernel in range(kernels):
         work, cache, latency = rng.lognormvariate(-12, 1), 2 ** rng.uniform(16, 21), rng.lognormvariate(-5, 1)
         for ranks, size in chosen:
-            seconds = work * size / ranks * (1 + 1 / (1 + (cache * ranks / size) ** 3)) + latency * math.log(ranks)
+            seconds = work * size / ranks * (1 + 1 / (1 + (cache * ranks / size) ** 3)) + latency * math.log(
+                ranks
+            )
             lines.append(f"k{kernel},{ranks},{size},{seconds * rng.gauss(1, 0.02):.6g}")
     write_lines(path, ["kernel", "ranks", "size", "time"], lines)
 
@@ -63,7 +65,12 @@ def write_results(path: Path, rng: Random, cases: int) -> None:
         for size in SIZES:
             seconds = (latency * (1 if size < 8192 else 3) + size / bandwidth) * rng.gauss(1, 0.01)
             entries.append(
-                {"name": f"{case}/{size}", "run_type": "iteration", "real_time": 1e9 * seconds, "time_unit": "ns"}
+                {
+                    "name": f"{case}/{size}",
+                    "run_type": "iteration",
+                    "real_time": 1e9 * seconds,
+                    "time_unit": "ns",
+                }
                 | {"case": case, "bytes": size, "seconds": seconds, "samples": 100, "verified": True}
                 | {"low_seconds": 0.99 * seconds, "high_seconds": 1.01 * seconds, "status": "ok"}
                 | {"bytes_per_second": size / seconds, "link": "between"}

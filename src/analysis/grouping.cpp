@@ -93,7 +93,8 @@ std::vector<Table::Field> summarize(const Table& table, const Table::Field& fiel
       numbers.push_back(std::holds_alternative<double>(cell)
                             ? std::get<double>(cell)
                             : static_cast<double>(std::get<std::int64_t>(cell)));
-    for (std::size_t at = 0; at < statistics.size(); ++at) results[at][group] = statistic(statistics[at], cells, numbers);
+    for (std::size_t at = 0; at < statistics.size(); ++at)
+      results[at][group] = statistic(statistics[at], cells, numbers);
   }
   std::vector<Table::Field> fields;
   fields.reserve(statistics.size());

@@ -38,28 +38,47 @@ void append(fmt::memory_buffer& out, std::string_view text) {
   out.push_back('"');
 }
 
-void append_line(fmt::memory_buffer& out, const Table& table, const auto& cell_of) {
+void append_line(fmt::memory_buffer& out, std::span<const Cell> cells) {
   const std::size_t start = out.size();
-  for (const Table::Field& field : table.shown()) {
-    if (&field != table.shown().data()) out.push_back(',');
-    std::visit([&](auto value) { append(out, value); }, cell_of(field));
+  for (const Cell& cell : cells) {
+    if (&cell != cells.data()) out.push_back(',');
+    std::visit([&](auto value) { append(out, value); }, cell);
   }
   // Readers skip a blank line, which would lose the row.
   if (out.size() == start) out.append(std::string_view("\"\""));
   out.push_back('\n');
 }
 
+// A column of several rows is fetched at once. Sorted rows lie anywhere, and their cache misses then overlap.
+void append_lines(fmt::memory_buffer& out, const std::vector<Table::Field>& fields,
+                  std::span<const Table::Row> rows) {
+  constexpr std::size_t kRowsAtOnce = 32;
+  std::vector<Cell> cells(std::min(rows.size(), kRowsAtOnce) * fields.size());
+  for (std::size_t count = 0; (count = std::min(rows.size(), kRowsAtOnce)) > 0; rows = rows.subspan(count)) {
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      // In place, since a copy would wait for the cell.
+      for (std::size_t row = 0; row < count; ++row)
+        new (&cells[row * fields.size() + column]) Cell(fields[column].cell(rows[row]));
+    }
+    for (std::size_t row = 0; row < count; ++row)
+      append_line(out, std::span(cells).subspan(row * fields.size(), fields.size()));
+  }
+}
+
 void write_rows(const Table& table, std::span<const Table::Row> rows, std::ostream& out) {
-  constexpr std::size_t kBlockRows = 1024;
+  constexpr std::size_t kBlockCells = 16384;
   constexpr std::size_t kBlocksAtOnce = 32;
+  const std::size_t block_rows = std::clamp<std::size_t>(kBlockCells / (table.shown().size() + 1), 8, 1024);
   std::vector<fmt::memory_buffer> blocks(kBlocksAtOnce);
-  append_line(blocks.front(), table, [](const Table::Field& field) { return Cell(field.name); });
+  std::vector<Cell> names;
+  for (const Table::Field& field : table.shown()) names.emplace_back(field.name);
+  append_line(blocks.front(), names);
   do {
-    const auto batch = rows.first(std::min(rows.size(), kBlockRows * kBlocksAtOnce));
-    parallel_for((batch.size() + kBlockRows - 1) / kBlockRows, [&](std::size_t block) {
-      for (const Table::Row row :
-           batch.subspan(block * kBlockRows, std::min(kBlockRows, batch.size() - block * kBlockRows)))
-        append_line(blocks[block], table, [&](const Table::Field& field) { return field.cell(row); });
+    const auto batch = rows.first(std::min(rows.size(), block_rows * kBlocksAtOnce));
+    parallel_for((batch.size() + block_rows - 1) / block_rows, [&](std::size_t block) {
+      append_lines(
+          blocks[block], table.shown(),
+          batch.subspan(block * block_rows, std::min(block_rows, batch.size() - block * block_rows)));
     });
     for (fmt::memory_buffer& block : blocks) {
       out.write(block.data(), static_cast<std::streamsize>(block.size()));

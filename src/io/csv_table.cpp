@@ -1,5 +1,6 @@
 #include "io/csv_table.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <memory>
@@ -14,7 +15,7 @@
 namespace perfloom {
 namespace {
 
-constexpr std::size_t kBlockRows = 512;
+constexpr std::size_t kBlockRows = 504;  // with 512, all of a row's cells would share one set of the cache
 
 // What a column's cells show of the decimal mark. "1,234" and "1.234" show nothing, as either may be a
 // thousand.
@@ -87,8 +88,29 @@ struct Sheet {
   }
 };
 
+// Most cells are a few digits, with a point or without. Nothing for any other, or for one like 1.234.
+inline Cell short_decimal(std::string_view text) {
+  // With up to 15 digits both numbers are exact, so their quotient is rounded correctly.
+  static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  const int sign = 1 - 2 * static_cast<int>(text.starts_with('-'));
+  text.remove_prefix(static_cast<std::size_t>(sign < 0));
+  if (text.empty() || text.size() > kPowers.size()) return {};
+  std::int64_t digits = 0;
+  std::size_t at = 0;
+  const auto read_digits = [&] {
+    for (; at < text.size() && text[at] >= '0' && text[at] <= '9'; ++at)
+      digits = 10 * digits + (text[at] - '0');
+    return at == text.size();
+  };
+  if (read_digits()) return sign * digits;
+  const std::size_t decimals = text.size() - at - 1;
+  if (text[at++] != '.' || decimals == 0 || decimals == 3 || !read_digits()) return {};
+  return static_cast<double>(digits) / kPowers[decimals] * sign;
+}
+
 // Reads by `mark`, and notes what the cell shows of the file's own.
-Cell read_cell(std::string_view text, char mark, Marks& seen) {
+Cell read_any_cell(std::string_view text, char mark, Marks& seen) {
   const Cell plain = plain_number(text);
   if (std::holds_alternative<std::int64_t>(plain)) return plain;
   if (is_number(plain)) {
@@ -115,6 +137,12 @@ Cell read_cell(std::string_view text, char mark, Marks& seen) {
   }
   const Cell& number = mark == '.' ? by_point : by_comma;
   return is_number(number) ? number : text;
+}
+
+inline Cell read_cell(std::string_view text, char mark, Marks& seen) {
+  const Cell usual = mark == '.' ? short_decimal(text) : Cell();
+  seen.point |= std::holds_alternative<double>(usual);
+  return is_number(usual) ? usual : read_any_cell(text, mark, seen);
 }
 
 class SheetReader {

@@ -5,6 +5,7 @@
 #include "format/spool.hpp"
 #include "model/error.hpp"
 #include "model/out_of_memory.hpp"
+#include "numerics/huge_pages.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -36,7 +37,7 @@ std::string_view FileText::read(const std::string& path, limits::Size limit) {
     const std::size_t last = std::string_view(bytes_.data(), size).find_last_not_of('\0') + 1;
     if (size - last >= kHoleBytes)
       throw Error("from byte {} on it holds only zeros for long, so it is damaged, or no text", last);
-    if (stated + kPadding >= bytes_.capacity()) bytes_.reserve(stated + kPadding + 1);
+    if (stated + kPadding >= bytes_.capacity()) reserve_in_huge_pages(bytes_, stated + kPadding + 1);
     bytes_.resize(std::min(stated < size ? 2 * size : stated, size + kStepBytes) + kPadding + 1);
   }
   std::fill_n(bytes_.data() + size, kPadding, '\0');

@@ -100,17 +100,26 @@ PERFLOOM_WIDE void scale(std::span<double> numbers, double factor) {
   update(numbers, numbers.data(), [=](auto& result, const auto&, std::size_t) { result *= factor; });
 }
 
-PERFLOOM_WIDE std::size_t place_of_least(std::span<const double> numbers) {
-  double least = INFINITY;
-  Lanes lowest = least + Lanes{};
+PERFLOOM_WIDE std::pair<double, double> range_of(std::span<const double> numbers) {
+  std::pair<double, double> range{INFINITY, -INFINITY};
+  Lanes lowest = range.first + Lanes{};
+  Lanes highest = -lowest;
   std::size_t at = 0;
   for (Lanes next; at + kLanes <= numbers.size(); at += kLanes) {
     load(next, &numbers[at]);
     lowest = next < lowest ? next : lowest;
+    highest = next > highest ? next : highest;
   }
-  for (; at < numbers.size(); ++at) least = std::min(least, numbers[at]);
-  for (std::size_t lane = 0; lane < kLanes; ++lane) least = std::min(least, lowest[lane]);
-  return static_cast<std::size_t>(std::ranges::find(numbers, least) - numbers.begin());
+  const auto widen = [&](double low, double high) {
+    range = {std::min(range.first, low), std::max(range.second, high)};
+  };
+  for (; at < numbers.size(); ++at) widen(numbers[at], numbers[at]);
+  for (std::size_t lane = 0; lane < kLanes; ++lane) widen(lowest[lane], highest[lane]);
+  return range;
+}
+
+std::size_t place_of_least(std::span<const double> numbers) {
+  return static_cast<std::size_t>(std::ranges::find(numbers, range_of(numbers).first) - numbers.begin());
 }
 
 PERFLOOM_WIDE void multiply(std::span<double> product, std::span<const double> a, std::span<const double> b) {

@@ -5,12 +5,15 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 namespace perfloom::lanes {
 
 double dot(std::span<const double> a, std::span<const double> b);
 void add_scaled(std::span<double> sum, double factor, std::span<const double> term);
 void scale(std::span<double> numbers, double factor);
+// The least and the greatest, apart from NaN; infinity and its negative if there is none.
+std::pair<double, double> range_of(std::span<const double> numbers);
 // The first, among numbers that are not NaN. There must be one.
 std::size_t place_of_least(std::span<const double> numbers);
 // `product` may be one of the others.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "numerics/parallel.hpp"
 #include "report/render.hpp"
 #include "report/units.hpp"
 
@@ -50,10 +51,12 @@ class JsonWriter {
     const std::string_view printed(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number));
     text += printed;
     // Python and its like would take it for an integer.
-    if (is_for_people_ && number == std::trunc(number) && printed.find('e') == std::string_view::npos) text += ".0";
+    if (is_for_people_ && number == std::trunc(number) && printed.find('e') == std::string_view::npos)
+      text += ".0";
   }
   void put(const std::string& words) {
-    const bool is_plain = std::ranges::all_of(words, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+    const bool is_plain =
+        std::ranges::all_of(words, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
     if (is_plain) text.append(1, '"').append(words).push_back('"');
     if (!is_plain) text += dump(words, -1);
   }
@@ -61,7 +64,18 @@ class JsonWriter {
     std::visit([&](const auto& held) { put(held); }, value);
   }
   void put(const Data::Numbers& numbers) {
-    put_items('[', ']', numbers.size(), [&](std::size_t at) { put(numbers[at]); });
+    constexpr std::size_t kPartSize = 8192;
+    const std::string between = is_for_people_ ? "," + line_start_ + "  " : ",";
+    std::vector<std::string> parts((numbers.size() + kPartSize - 1) / kPartSize);
+    parallel_for(parts.size(), [&](std::size_t index) {
+      JsonWriter part(is_for_people_);
+      for (std::size_t at = index * kPartSize; at < std::min(numbers.size(), (index + 1) * kPartSize); ++at) {
+        if (!part.text.empty()) part.text += between;
+        part.put(numbers[at]);
+      }
+      parts[index] = std::move(part.text);
+    });
+    put_items('[', ']', parts.size(), [&](std::size_t at) { text += parts[at]; });
   }
   void put(const Data::List& list) {
     put_items('[', ']', list.size(), [&](std::size_t at) { write(list[at]); });
@@ -106,7 +120,8 @@ Data table_json(const DataTable& table) {
   Data::List rows;
   for (const std::vector<Value>& cells : table.rows) {
     Data::Object row;
-    for (std::size_t index = 0; index < cells.size(); ++index) set_member(row, table.columns[index].key, cells[index]);
+    for (std::size_t index = 0; index < cells.size(); ++index)
+      set_member(row, table.columns[index].key, cells[index]);
     rows.emplace_back(std::move(row));
   }
   Data::Object object{{"total_rows", table.total_rows}};
@@ -142,28 +157,28 @@ Data chart_json(const Chart& chart) {
       for (double& value : *values) value /= scale.divisor;
     }
     all_series.emplace_back(Data::Object{{"name", series.name},
-                          {"values", series.values},
-                          {"sizes", series.sizes},
-                          {"low", series.low},
-                          {"high", series.high}});
+                                         {"values", series.values},
+                                         {"sizes", series.sizes},
+                                         {"low", series.low},
+                                         {"high", series.high}});
   }
   Data::List size_ticks;
   for (double size = 1; size <= 4 * largest_size; size *= 4) {
     const Scale multiple = scale_for(size, Unit::kBytes);
-    size_ticks.emplace_back(
-        Data::Object{{"size", size},
-         {"label", format_number(size / multiple.divisor, Unit::kCount) + std::string(multiple.suffix)}});
+    size_ticks.emplace_back(Data::Object{
+        {"size", size},
+        {"label", format_number(size / multiple.divisor, Unit::kCount) + std::string(multiple.suffix)}});
   }
   return Data::Object{{"kind", kKinds.at(static_cast<std::size_t>(chart.kind))},
-          {"xTitle", chart.x_title},
-          {"yTitle", chart.y_title},
-          {"valueTitle", chart.value_title},
-          {"suffix", scale.suffix},
-          {"labels", chart.labels},
-          {"yLabels", chart.y_labels.empty() ? chart.labels : chart.y_labels},
-          {"sizes", chart.sizes},
-          {"sizeTicks", std::move(size_ticks)},
-          {"series", std::move(all_series)}};
+                      {"xTitle", chart.x_title},
+                      {"yTitle", chart.y_title},
+                      {"valueTitle", chart.value_title},
+                      {"suffix", scale.suffix},
+                      {"labels", chart.labels},
+                      {"yLabels", chart.y_labels.empty() ? chart.labels : chart.y_labels},
+                      {"sizes", chart.sizes},
+                      {"sizeTicks", std::move(size_ticks)},
+                      {"series", std::move(all_series)}};
 }
 
 }  // namespace

@@ -82,8 +82,9 @@ Document run_report(const Run& run, const ReportSettings& settings) {
   std::vector makers{what_if_section, waiting_section,      calls_section,    sites_section,
                      regions_section, load_balance_section, counters_section, io_section};
   if (detail == Detail::kFull)
-    makers.insert(makers.end(), {communication_balance_section, sizes_section, communicators_section, topology_section,
-                        node_traffic_section, node_memory_section, ranks_section, job_section});
+    makers.insert(makers.end(),
+                  {communication_balance_section, sizes_section, communicators_section, topology_section,
+                   node_traffic_section, node_memory_section, ranks_section, job_section});
   const std::size_t first = document.sections.size();
   document.sections.resize(first + makers.size());
   parallel_for(makers.size(), [&](std::size_t at) { document.sections[first + at] = makers[at](context); });

@@ -2,6 +2,7 @@
 
 #include "analysis/ensemble/study.hpp"
 #include "model/error.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -119,6 +120,7 @@ void add_profiles(const Profiles& profiles, const StudyOptions& options, Side si
   for (const Run& run : profiles.ensemble.runs) sources[run.path] = &run;
   std::vector<std::optional<Dictionary::Id>> names(regions.tree.size());
   for (std::size_t index = 0; index < profiles.runs.size(); ++index) {
+    stop_if_cancelled();
     const RegionRun& run = *profiles.runs[index];
     const std::string where = describe(profiles.parameters, index);
     const Dictionary::Id place = matcher.place_number(where);

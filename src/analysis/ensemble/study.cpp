@@ -56,7 +56,8 @@ std::vector<std::string> short_names(const Parameter& parameter) {
 std::vector<double> gather(const Study& study, const Study::Region& region, const auto& get) {
   std::vector<double> values;
   values.reserve(region.samples.size());
-  for (const Study::Sample& sample : region.samples) values.push_back(get(*study.runs[sample.run], sample.row));
+  for (const Study::Sample& sample : region.samples)
+    values.push_back(get(*study.runs[sample.run], sample.row));
   return values;
 }
 
@@ -70,7 +71,8 @@ std::vector<Study::Summary> summaries_of(const Study::Region& region, const std:
     }
     if (finite.empty()) continue;
     const auto [low, high] = std::minmax_element(finite.begin(), finite.end());
-    summaries.push_back({configuration, static_cast<std::uint32_t>(finite.size()), low == high ? *low : median(finite), *low, *high});
+    summaries.push_back({configuration, static_cast<std::uint32_t>(finite.size()),
+                         low == high ? *low : median(finite), *low, *high});
   }
   return summaries;
 }

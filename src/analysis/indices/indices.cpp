@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -18,12 +19,7 @@ std::size_t count_missing(const Variable& variable) {
 // Empty if the variable can be used.
 std::string flaw_of(const Variable& variable, const MetricTable* applications) {
   constexpr std::size_t kMostLevels = 100;
-  double low = INFINITY;
-  double high = -low;
-  for (const double value : variable.values) {
-    low = std::min(low, value);  // these skip NaN
-    high = std::max(high, value);
-  }
+  const auto [low, high] = lanes::range_of(variable.values);
   const std::size_t known = variable.values.size() - count_missing(variable);
   if (known < 2) return known == 0 ? "empty" : "known for only one row";
   if (low == high) return "constant";
@@ -259,19 +255,22 @@ std::vector<double> scores_on(const Component& component, const ColumnMatrix& st
   std::vector<double> scores(standardised.rows());
   for (std::size_t column = 0; column < standardised.columns(); ++column) {
     const double weight = component.weights[column];
-    for (std::size_t row = 0; weight != 0 && row < scores.size(); ++row)
-      scores[row] += weight * standardised(row, column);
+    if (weight != 0) lanes::add_scaled(scores, weight, standardised.column(column));
   }
   return scores;
 }
 
 ColumnMatrix index_space(const IndexModel& model, const ColumnMatrix& standardised) {
   ColumnMatrix points(model.indices.size(), standardised.rows());
-  for (std::size_t index = 0; index < points.rows(); ++index) {
-    const Component& component = model.indices[index].component;
-    const std::vector<double> scores = scores_on(component, standardised);
-    const double deviation = std::sqrt(component.variance);
-    for (std::size_t row = 0; row < scores.size(); ++row) points(index, row) = scores[row] / deviation;
+  std::vector<std::vector<double>> scores(points.rows());
+  std::vector<double> deviations(points.rows());
+  parallel_for(scores.size(), [&](std::size_t index) {
+    scores[index] = scores_on(model.indices[index].component, standardised);
+    deviations[index] = std::sqrt(model.indices[index].component.variance);
+  });
+  for (std::size_t row = 0; row < points.columns(); ++row) {
+    for (std::size_t index = 0; index < scores.size(); ++index)
+      points(index, row) = scores[index][row] / deviations[index];
   }
   return points;
 }

@@ -16,6 +16,14 @@ namespace {
 using Fields = std::vector<const Table::Field*>;
 
 std::size_t distinct_cells(const Table& table, const Table::Field& field) {
+  // Rows are mostly numbered in order, which needs no set.
+  const auto is_not_rising = [&](Table::Row left, Table::Row right) {
+    const Cell before = field.cell(left);
+    const Cell after = field.cell(right);
+    return !std::holds_alternative<std::int64_t>(before) || !(before < after);
+  };
+  if (std::ranges::adjacent_find(table.rows(), is_not_rising) == table.rows().end())
+    return table.rows().size();
   std::unordered_set<Cell> cells;
   for (const Table::Row row : table.rows()) cells.insert(field.cell(row));
   return cells.size();

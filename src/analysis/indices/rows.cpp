@@ -96,9 +96,12 @@ std::vector<Indices> take_outliers(const IndexAnalysis& analysis, const std::vec
                                    Indices& rows, std::size_t& room) {
   std::vector<std::vector<FarValues>> by_axis(least.size());
   parallel_for(least.size(), [&](std::size_t axis) {
+    const std::vector<Variable>& variables = analysis.model.table.variables;
+    const std::size_t tests = least.size() * analysis.points.columns();
+    const bool needs_no_copy = axis < variables.size() && rows.size() == analysis.points.columns();
     if (least[axis] > 0)
-      by_axis[axis] = far_values(values_along(analysis, axis, rows), least.size() * analysis.points.columns(),
-                                 least[axis]);
+      by_axis[axis] = needs_no_copy ? far_values(variables[axis].values, tests, least[axis])
+                                    : far_values(values_along(analysis, axis, rows), tests, least[axis]);
   });
   std::vector<FarValues> found;
   for (const auto& some : by_axis) found.insert(found.end(), some.begin(), some.end());

@@ -8,6 +8,7 @@
 #include "analysis/surrogate/predictor.hpp"
 #include "analysis/surrogate/process.hpp"
 #include "analysis/surrogate/steps.hpp"
+#include "analysis/surrogate/trend_search.hpp"
 #include "model/error.hpp"
 #include "numerics/parallel.hpp"
 

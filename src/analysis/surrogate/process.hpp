@@ -1,7 +1,7 @@
 // The method gp: a Gaussian process around a group's trend.
 #pragma once
 
-#include "analysis/surrogate/trend.hpp"
+#include "analysis/surrogate/trend_fit.hpp"
 #include "numerics/regression/gaussian_process.hpp"
 
 namespace perfloom::surrogate {

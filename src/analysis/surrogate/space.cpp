@@ -83,8 +83,7 @@ Coverage::Coverage(const Space& space, const std::vector<Site>& sites) {
     for (std::size_t first = 0; first < second; ++first) {
       const double common = lanes::dot(centred[first], centred[second]);
       const double own = lanes::dot(centred[first], centred[first]);
-      if (squared(common) <=
-          squared(kTiedCorrelation) * own * lanes::dot(centred[second], centred[second]))
+      if (squared(common) <= squared(kTiedCorrelation) * own * lanes::dot(centred[second], centred[second]))
         continue;
       Point across = direction;
       across[first] = -common / own;

@@ -44,30 +44,13 @@ class Trend {
   Vector shared_;  // for each feature
 };
 
-// Of the coefficients.
-struct Prior {
-  Vector means;
-  Matrix precision;
-  double wholeness = 0;  // how strongly exponents that are nearly whole are drawn to be so
+// Where the parts of the coefficients lie.
+struct TrendLayout {
+  explicit TrendLayout(std::size_t size) : second((size - 3) / 2), position(size - 3) {}
+  std::size_t second;
+  std::size_t position;
+  std::size_t width = position + 1;
+  std::size_t sharpness = position + 2;
 };
-
-struct TrendFit {
-  Vector coefficients;
-  double spread = 0;       // of the residuals
-  double cost = HUGE_VAL;  // -log posterior
-  Matrix curvature{};
-  double typicality = 1;  // less for a group in the prior's tails
-};
-
-// Outliers count little.
-TrendFit fit_trend(const Trend& trend, const Training& training, const Prior& prior, TrendFit start);
-
-// A single power law with the structure's steps: its second term is out of reach.
-TrendFit fit_power_law(const Training& training, const Structure& structure);
-// What is believed of any code.
-Vector default_spreads(const Space& space, const Structure& structure);
-
-// Chooses the shape of the second term, learns a prior from all groups together and fits each under it.
-std::vector<TrendFit> fit_trends(const std::vector<Training>& groups, Structure& structure, Prior& prior);
 
 }  // namespace perfloom::surrogate

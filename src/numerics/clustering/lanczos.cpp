@@ -5,6 +5,7 @@
 #include <random>
 
 #include "numerics/lanes.hpp"
+#include "numerics/parallel.hpp"
 
 namespace perfloom {
 namespace {
@@ -77,6 +78,7 @@ Eigenpair largest_eigenpair(const ColumnMatrix& gram, const std::vector<std::siz
   Tridiagonal reduced;
   Eigenpair small;
   for (double length = 0;; reduced.beside.push_back(length)) {
+    stop_if_cancelled();
     basis.insert(basis.end(), next.begin(), next.end());
     const double* last = &basis[basis.size() - size];
     for (std::size_t row = 0; row < size; ++row) next[row] = dot(&part[row * size], last, size);

@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 
+#include "numerics/huge_pages.hpp"
 #include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
@@ -26,13 +27,15 @@ void add_rows(const ColumnMatrix& z, std::span<const double> counts, std::size_t
   const auto panel = [&](std::size_t first) { return &batch[first * kBatchRows]; };
   std::vector<std::pair<std::size_t, double>> taken;
   for (std::size_t row = begin; row < end; taken.clear()) {
+    stop_if_cancelled();
     for (; row < end && taken.size() < kBatchRows; ++row) {
       if (counts.empty() || counts[row] > 0)
         taken.emplace_back(row, counts.empty() ? 1 : std::sqrt(counts[row]));
     }
     for (std::size_t column = 0; column < size; ++column) {
       double* out = panel(column - column % kPanel) + column % kPanel;
-      for (std::size_t at = 0; at < taken.size(); ++at) out[at * kPanel] = taken[at].second * z(taken[at].first, column);
+      for (std::size_t at = 0; at < taken.size(); ++at)
+        out[at * kPanel] = taken[at].second * z(taken[at].first, column);
     }
     for (std::size_t column = 0; column < size; column += kPanel) {
       for (std::size_t below = column; below < size; below += kPanel)
@@ -43,6 +46,11 @@ void add_rows(const ColumnMatrix& z, std::span<const double> counts, std::size_t
 }
 
 }  // namespace
+
+ColumnMatrix::ColumnMatrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns) {
+  reserve_in_huge_pages(values_, rows * columns);
+  values_.resize(rows * columns);
+}
 
 ColumnMatrix gram_matrix(const ColumnMatrix& z, std::span<const double> counts) {
   // The parts depend on the shape alone, so that any number of threads gives the same sums.

@@ -9,8 +9,7 @@ namespace perfloom {
 class ColumnMatrix {
  public:
   ColumnMatrix() = default;
-  ColumnMatrix(std::size_t rows, std::size_t columns)
-      : rows_(rows), columns_(columns), values_(rows * columns) {}
+  ColumnMatrix(std::size_t rows, std::size_t columns);
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "numerics/lanes.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -237,17 +238,19 @@ std::vector<FarValues> far_values(std::span<const double> values, std::size_t te
       spread * std::sqrt(2 * std::log(static_cast<double>(tests) / kFalseAlarms)) * doubt, least_distance);
   const std::size_t most = most_far_values(values.size());
   std::vector<FarValues> found;
+  const auto [lowest, highest] = lanes::range_of(values);
   for (const double side : {1, -1}) {
+    const double furthest = side * ((side > 0 ? highest : lowest) - median);
+    const double other_edge = side * ((side > 0 ? lowest : highest) - median);
+    if (furthest < least && furthest <= kWideGap * -other_edge) continue;  // as it is on most axes
     std::vector<std::pair<double, std::size_t>> tail;
     double near_edge = 0;
-    double other_edge = 0;
     for (std::size_t place = 0; place < values.size(); ++place) {
       const double distance = side * (values[place] - median);
-      other_edge = std::min(other_edge, distance);  // these skip NaN
       if (distance > kInnerEdge * least) {
         tail.emplace_back(distance, place);
       } else {
-        near_edge = std::max(near_edge, distance);
+        near_edge = std::max(near_edge, distance);  // this skips NaN
       }
     }
     std::sort(tail.rbegin(), tail.rend());

@@ -25,9 +25,7 @@ Resample draw(const StandardTable& table, std::mt19937_64 random) {
   std::vector<double> means(z.columns());
   std::vector<double> scales(z.columns());
   for (std::size_t column = 0; column < z.columns(); ++column) {
-    const double mean = means[column] =
-        lanes::dot(counts, z.column(column)) /
-        static_cast<double>(z.rows());
+    const double mean = means[column] = lanes::dot(counts, z.column(column)) / static_cast<double>(z.rows());
     const double variance = gram(column, column) - mean * mean;
     const double frequency = table.frequencies[column];
     if (variance > 1e-10 * gram(column, column))

@@ -33,6 +33,7 @@ class Agglomeration {
         couplings_(heights_.size()),
         is_exact_(heights_.size()) {
     for (const Indices& columns : associations.columns) {
+      stop_if_cancelled();
       const std::size_t own = clusters_.size();
       clusters_.push_back({own, columns, homogeneity(associations, columns)});
       alive_.push_back(own);
@@ -72,7 +73,9 @@ class Agglomeration {
   };
 
   // A cluster's pairs with earlier ones are adjacent.
-  static std::size_t pair(std::size_t a, std::size_t b) { return a > b ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a; }
+  static std::size_t pair(std::size_t a, std::size_t b) {
+    return a > b ? a * (a - 1) / 2 + b : b * (b - 1) / 2 + a;
+  }
 
   // The union's eigenvalue is at most that of the 2 x 2 matrix of the blocks' norms.
   void set_bound(std::size_t a, std::size_t b) {
@@ -90,6 +93,7 @@ class Agglomeration {
 
   std::pair<std::size_t, std::size_t> closest() {
     for (;;) {
+      stop_if_cancelled();
       const std::size_t later = 1 + lanes::place_of_least(std::span(lowest_).subspan(1));
       const std::size_t earlier = lanes::place_of_least(std::span(heights_).subspan(pair(later, 0), later));
       const std::size_t both = pair(later, earlier);

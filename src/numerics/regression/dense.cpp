@@ -14,10 +14,10 @@ void solve_rows(Matrix& x, std::size_t first, std::size_t rows, std::size_t star
   for (std::size_t panel = start; panel < x.columns(); panel += kPanel) {
     const std::size_t width = std::min(kPanel, x.columns() - panel);
     lanes::add_product(x.block(first, panel), -1, x.read(first, start), lower.read(panel, start), rows, width,
-                panel - start);
+                       panel - start);
     for (std::size_t column = panel; column < panel + width; ++column) {
       lanes::add_product(x.block(first, column), -1, x.read(first, panel), lower.read(column, panel), rows, 1,
-                  column - panel);
+                         column - panel);
       lanes::scale(x[column].subspan(first, rows), 1 / lower(column, column));
     }
   }
@@ -30,8 +30,8 @@ bool factorise(Matrix& x) {
     lanes::add_product(x.block(panel, panel), -1, x.read(panel, 0), x.read(panel, 0), rows, width, panel);
     for (std::size_t column = panel; column < panel + width; ++column) {
       const auto below = x[column].subspan(column);
-      lanes::add_product(x.block(column, column), -1, x.read(column, panel), x.read(column, panel), below.size(), 1,
-                  column - panel);
+      lanes::add_product(x.block(column, column), -1, x.read(column, panel), x.read(column, panel),
+                         below.size(), 1, column - panel);
       if (!(below[0] > 0)) return false;
       lanes::scale(below, 1 / std::sqrt(below[0]));
     }
@@ -92,8 +92,8 @@ Matrix Cholesky::inverse() const {
     solve_rows(root, first, std::min(kRows, size - first), first, lower_);
   for (std::size_t panel = 0; panel < size; panel += kPanel) {
     const std::size_t width = std::min(kPanel, size - panel);
-    lanes::add_product(result.block(0, panel), 1, root.read(0, panel), root.read(panel, panel), panel + width, width,
-                size - panel);
+    lanes::add_product(result.block(0, panel), 1, root.read(0, panel), root.read(panel, panel), panel + width,
+                       width, size - panel);
   }
   for (std::size_t column = 0; column < result.rows(); ++column) {
     for (std::size_t row = 0; row < column; ++row) result(column, row) = result(row, column);
