@@ -21,8 +21,8 @@ def write_jobs(path: Path, rng: Random, rows: int) -> None:
         path,
         ["job", "project", "queue", "ranks", "seconds", "share", "bytes"],
         (
-            f"{row},project-{rng.randrange(rows // 20 + 1)},queue-{rng.randrange(5)},{2 << rng.randrange(12)},"
-            f"{rng.expovariate(0.01):.7g},{rng.random():.5f},{rng.getrandbits(36)}"
+            f"{row},project-{rng.randrange(rows // 20 + 1)},queue-{rng.randrange(5)},"
+            f"{2 << rng.randrange(12)},{rng.expovariate(0.01):.7g},{rng.random():.5f},{rng.getrandbits(36)}"
             for row in range(rows)
         ),
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from common import PERFLOOM, Word
 from playwright.sync_api import sync_playwright
 
-Argument = str | int | bool | list[str] | Path
+Argument = str | int | bool | list[str]
 
 
 @dataclass
