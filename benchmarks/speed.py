@@ -14,11 +14,11 @@ from common import BUILD, print_table
 from suite import timing
 from suite.features import FEATURES, Feature
 from suite.inputs import SIZES, Inputs, Shape
-from suite.peers import Peers, remark_on
+from suite.peers import CAT, Peers, remark_on
 from suite.results import HEADER, Result
 
 # A measurement is not repeated once it has taken this long in all.
-ENOUGH_SECONDS = 0.5
+ENOUGH_SECONDS = 0.3
 WAYS = ("command", "python", "peers")
 
 
@@ -58,9 +58,11 @@ def job_for(feature: Feature, size: str, inputs: Inputs) -> timing.Job | None:
     return timing.Job(feature.command, paths, options, feature.output)
 
 
-def best_of(rounds: int, measure: Callable[[], timing.Cost]) -> timing.Cost:
+def best_of(rounds: int, measure: Callable[[], timing.Cost], fewest: int = 1) -> timing.Cost:
     costs = [measure()]
-    while len(costs) < rounds and sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
+    while len(costs) < rounds and (
+        len(costs) < fewest or sum(cost.seconds for cost in costs) < ENOUGH_SECONDS
+    ):
         costs.append(measure())
     return min(costs)
 
@@ -70,12 +72,13 @@ def measure(result: Result, size: str, job: timing.Job, options: argparse.Namesp
     best = partial(best_of, options.rounds)
     peers = Peers(options.peer_python, options.cali_query)
     theirs = {
-        peer: best(partial(peers.measure, peer, job.paths[0]))
+        peer: best(partial(peers.measure, peer, job.paths[0]), 2 if peer is CAT else 1)
         for peer in feature.peers
         if "peers" in options.ways and size in peer.sizes and peers.has(peer)
     }
     if "command" in options.ways:
-        result.command[size] = best(partial(timing.of_command, job.words(), options.cpu_time))
+        # The first round may have to bring the input into the page cache.
+        result.command[size] = best(partial(timing.of_command, job.words(), options.cpu_time), 2)
         if feature.in_browser:
             result.command[size] = timing.of_page(Path("out.html"))
     if "python" in options.ways and feature.is_in_python:
