@@ -1,5 +1,6 @@
 """The reader that `cluster`, `model` and `predict` share, seen through `perfloom table`."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,17 @@ def test_a_word_in_the_first_row_does_not_make_a_metric_the_names_of_rows():
     assert (
         "line 2: column a holds numbers, but here '#DIV/0!'" in perfloom("cluster", "in.csv", status=2).stderr
     )
+
+
+def test_short_numbers_read_exactly():
+    generator = random.Random(1)
+    digits = ["".join(generator.choices("0123456789", k=generator.randrange(1, 19))) for _ in range(3000)]
+    cells = [
+        generator.choice(["", "-"]) + text[:place] + "." * (place < len(text)) + text[place:]
+        for text in digits
+        for place in [generator.randrange(len(text) + 1)]
+    ]
+    Path("numbers.csv").write_text("row,x\n" + "".join(f"a,{cell}\n" for cell in [*cells, "-"]))
+    *read, dash = [line[2:] for line in perfloom("table", "numbers.csv").stdout.splitlines()[1:]]
+    assert [float(cell) for cell in read] == [float(cell) for cell in cells]
+    assert dash == "'-"

@@ -100,7 +100,9 @@ FEATURES = [
     Feature("`predict`", "predict", (of.MODEL, of.POINTS)),
     *each("`predict --fastest`", "predict", [of.MODELS], fastest="ranks", grid=["size=1M:64M"]),
     *beside(each("`cluster -k 8`, JSON", "cluster", [of.TALL], "out.json", k=8), peers.varclushi(8)),
-    *beside(each("`cluster -k 10`, JSON", "cluster", [of.WIDE], "out.json", k=10), peers.varclushi(10)),
+    *beside(
+        each("`cluster -k 10`, JSON", "cluster", [of.WIDE, of.NOISE], "out.json", k=10), peers.varclushi(10)
+    ),
     *each("`cluster`, HTML", "cluster", [of.TALL, of.WIDE, of.RANKS, of.RUNS], "out.html"),
     *each("`replay --save-plan`", "replay", [of.RANKS, of.SPLITS], save_plan="out.plan"),
     Feature("`record`, start and end", "record -q -o out.perfloom -- true", ()),

@@ -124,6 +124,13 @@ WIDE = Shape(
     lambda path, rng, n: write_metrics(path, rng, 200, n, 10),
     2,
 )
+NOISE = Shape(
+    "noise.csv",
+    "unrelated metrics, 500 rows",
+    (20, 316, 1000),
+    lambda path, rng, n: write_metrics(path, rng, 500, n, n),
+    2,
+)
 
 KERNELS = Shape(
     "kernels.csv", "kernels, 32 points", (1, 20, 200), lambda path, rng, n: write_times(path, rng, n, 32)

@@ -53,7 +53,7 @@ class Block {
  public:
   Block(std::size_t rows, std::size_t columns) : rows_(rows), kinds_(rows * columns), bits_(rows * columns) {}
 
-  void set(std::size_t row, std::size_t column, const Cell& cell) {
+  [[gnu::always_inline]] void set(std::size_t row, std::size_t column, const Cell& cell) {
     const std::size_t at = column * rows_ + row;
     kinds_[at] = static_cast<std::uint8_t>(cell.index());
     if (const auto* whole = std::get_if<std::int64_t>(&cell)) bits_[at] = *whole;
@@ -88,29 +88,34 @@ struct Sheet {
   }
 };
 
-// Most cells are a few digits, with a point or without. Nothing for any other, or for one like 1.234.
-inline Cell short_decimal(std::string_view text) {
+// Most cells are a few digits, with a point or without. False for any other, and for one like 1.234.
+[[gnu::always_inline]] inline bool read_short_decimal(std::string_view text, Marks& seen, const auto& take) {
   // With up to 15 digits both numbers are exact, so their quotient is rounded correctly.
   static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-  const int sign = 1 - 2 * static_cast<int>(text.starts_with('-'));
-  text.remove_prefix(static_cast<std::size_t>(sign < 0));
-  if (text.empty() || text.size() > kPowers.size()) return {};
+  if (text.empty() || text.size() > kPowers.size()) return false;
+  const int minus = static_cast<int>(text.front() == '-');  // as a number, since no branch could be foreseen
+  const char* const first = text.data() + minus;
+  const char* const end = text.data() + text.size();
+  const char* at = first;
   std::int64_t digits = 0;
-  std::size_t at = 0;
   const auto read_digits = [&] {
-    for (; at < text.size() && text[at] >= '0' && text[at] <= '9'; ++at)
-      digits = 10 * digits + (text[at] - '0');
-    return at == text.size();
+    for (; at < end && *at >= '0' && *at <= '9'; ++at) digits = 10 * digits + (*at - '0');
+    return at == end;
   };
-  if (read_digits()) return sign * digits;
-  const std::size_t decimals = text.size() - at - 1;
-  if (text[at++] != '.' || decimals == 0 || decimals == 3 || !read_digits()) return {};
-  return static_cast<double>(digits) / kPowers[decimals] * sign;
+  if (read_digits()) {
+    if (at > first) take((1 - 2 * minus) * digits);
+    return at > first;
+  }
+  const auto decimals = static_cast<std::size_t>(end - at - 1);
+  if (*at++ != '.' || decimals == 0 || decimals == 3 || !read_digits()) return false;
+  seen.point = true;
+  take(static_cast<double>(digits) / kPowers[decimals] * (1 - 2 * minus));
+  return true;
 }
 
 // Reads by `mark`, and notes what the cell shows of the file's own.
-Cell read_any_cell(std::string_view text, char mark, Marks& seen) {
+Cell read_cell(std::string_view text, char mark, Marks& seen) {
   const Cell plain = plain_number(text);
   if (std::holds_alternative<std::int64_t>(plain)) return plain;
   if (is_number(plain)) {
@@ -137,12 +142,6 @@ Cell read_any_cell(std::string_view text, char mark, Marks& seen) {
   }
   const Cell& number = mark == '.' ? by_point : by_comma;
   return is_number(number) ? number : text;
-}
-
-inline Cell read_cell(std::string_view text, char mark, Marks& seen) {
-  const Cell usual = mark == '.' ? short_decimal(text) : Cell();
-  seen.point |= std::holds_alternative<double>(usual);
-  return is_number(usual) ? usual : read_any_cell(text, mark, seen);
 }
 
 class SheetReader {
@@ -182,8 +181,12 @@ class SheetReader {
         Block& block = sheet_.blocks[index].emplace(count, columns);
         for (std::size_t row = 0; row < count; ++row) {
           const auto& cells = csv_cells(rows_[first + row], header_, splitter);
-          for (std::size_t column = 0; column < columns; ++column)
-            block.set(row, column, read_cell(cells[column], marks_[column], seen[index][column]));
+          for (std::size_t column = 0; column < columns; ++column) {
+            const auto take = [&](const auto& cell) { block.set(row, column, cell); };
+            Marks& marks = seen[index][column];
+            if (marks_[column] != '.' || !read_short_decimal(cells[column], marks, take))
+              take(read_cell(cells[column], marks_[column], marks));
+          }
         }
       } catch (const Error& error) {
         failures[index] = error.what();  // so that the first is told, whichever thread is quicker
