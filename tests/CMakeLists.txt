@@ -17,3 +17,7 @@ add_library(gpu-emulator MODULE EXCLUDE_FROM_ALL emulator/emulator.cpp ${gpu_sou
 target_include_directories(gpu-emulator PRIVATE emulator ../probes)
 set_target_properties(gpu-emulator PROPERTIES
   OUTPUT_NAME perfloom-gpu-cuda LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator")
+
+# Never built here: it tells clang-tidy how to read them. fuzz/ is a project of its own.
+add_library(fuzz-sources OBJECT EXCLUDE_FROM_ALL fuzz/harnesses.cpp fuzz/mutator.cpp)
+target_link_libraries(fuzz-sources PRIVATE perfloom_bench perfloom_io perfloom_report)
