@@ -49,6 +49,9 @@ def test_a_wheel_brings_the_package_the_command_and_the_probes(openmpi, mpich):
     script = "import perfloom; print(perfloom.__version__, perfloom.report('run.perfloom').json()['ranks'])"
     version = perfloom("--version").stdout.split()[1]
     assert run("env/bin/python", "-c", script).stdout.split() == [version, "2"]
+    script = "import perfloom.dask; print(perfloom.dask.to_parquet('run.perfloom', 'archive').added)"
+    packages = next(Path("env/lib").glob("python*/site-packages"))
+    assert run(sys.executable, "-c", script, env={"PYTHONPATH": packages}).stdout == "1\n"
     assert run("env/bin/perfloom", "doctor").stdout.count("with a probe and benchmarks") >= 2
 
 
