@@ -1,5 +1,6 @@
 """What the benchmarks share: running commands in turn, and printing Markdown tables."""
 
+import itertools
 import os
 import subprocess
 import time
@@ -32,6 +33,6 @@ def run(*command: Word) -> Finished:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for cells in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(cells) + " |")
+    for cells in itertools.chain([header, ["---"] * len(header)], rows):
+        print("| " + " | ".join(cells) + " |", flush=True)
     print()

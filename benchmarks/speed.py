@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -87,24 +87,26 @@ def measure(result: Result, size: str, job: timing.Job, options: argparse.Namesp
         result.add_peer(peer, size, cost, remark_on(peer, job.paths[0]))
 
 
+def rows(inputs: Inputs, options: argparse.Namespace) -> Iterator[list[str]]:
+    for feature in FEATURES:
+        if not re.search(options.filter, feature.name):
+            continue
+        result = Result(feature)
+        jobs = {size: job for size in options.sizes if (job := job_for(feature, size, inputs))}
+        for size, job in jobs.items():
+            measure(result, size, job, options)
+        if jobs:
+            yield result.cells()
+
+
 def main() -> None:
     options = parse_options()
     # The variable is for the server from which Python's calls are forked.
     sys.path.append(str(BUILD / "python"))
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path[:1] + sys.path[-1:])
-    results = []
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         inputs = Inputs(options.inputs or Path(scratch, "inputs"), options.seed, options.tarps)
-        for feature in FEATURES:
-            if not re.search(options.filter, feature.name):
-                continue
-            print(feature.name, file=sys.stderr)
-            jobs = {size: job for size in options.sizes if (job := job_for(feature, size, inputs))}
-            if jobs:
-                results.append(Result(feature))
-            for size, job in jobs.items():
-                measure(results[-1], size, job, options)
-    print_table(HEADER, (result.cells() for result in results))
+        print_table(HEADER, rows(inputs, options))
 
 
 if __name__ == "__main__":
