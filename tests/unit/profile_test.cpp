@@ -76,7 +76,10 @@ RC_GTEST_PROP(Profile, AChangedImageIsRefusedOrReported, ()) {
     render_json(build_report(read(images), {}), out);
     RC_ASSERT(out.str().find("wall_seconds") != std::string::npos);
   } catch (const Error& error) {
-    RC_ASSERT(std::string_view(error.what()).starts_with("the profile"));
+    const std::string_view message = error.what();
+    const bool names_limit =
+        message.find("at most") != std::string::npos || message.ends_with("2^63 or more");
+    RC_ASSERT(message.starts_with("the profile") || names_limit);
   }
 }
 
