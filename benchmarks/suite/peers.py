@@ -33,8 +33,8 @@ SCIKIT_LEARN = Peer("scikit-learn", ("usual",), "sklearn", "process")
 EXTRA_P = Peer("Extra-P", ("usual",), "extrap", "formula")
 
 
-def varclushi(clusters: int) -> Peer:
-    return Peer("fast-varclushi", ("usual", "large"), "varclushi", f"{clusters} clusters")
+def varclushi(clusters: int, *sizes: str) -> Peer:
+    return Peer("fast-varclushi", sizes, "varclushi", f"{clusters} clusters")
 
 
 @cache
