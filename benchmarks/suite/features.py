@@ -99,9 +99,13 @@ FEATURES = [
     *each("`model --suggest 8`", "model", [of.KERNELS], None, **FIT, suggest=8),
     Feature("`predict`", "predict", (of.MODEL, of.POINTS)),
     *each("`predict --fastest`", "predict", [of.MODELS], fastest="ranks", grid=["size=1M:64M"]),
-    *beside(each("`cluster -k 8`, JSON", "cluster", [of.TALL], "out.json", k=8), peers.varclushi(8, "usual", "large")),
     *beside(
-        each("`cluster -k 10`, JSON", "cluster", [of.WIDE, of.NOISE], "out.json", k=10), peers.varclushi(10, "usual")
+        each("`cluster -k 8`, JSON", "cluster", [of.TALL], "out.json", k=8),
+        peers.varclushi(8, "usual", "large"),
+    ),
+    *beside(
+        each("`cluster -k 10`, JSON", "cluster", [of.WIDE, of.NOISE], "out.json", k=10),
+        peers.varclushi(10, "usual"),
     ),
     *each("`cluster`, HTML", "cluster", [of.TALL, of.WIDE, of.RANKS, of.RUNS], "out.html"),
     *each("`replay --save-plan`", "replay", [of.RANKS, of.SPLITS], save_plan="out.plan"),
