@@ -267,8 +267,28 @@ def test_changed_deleted_and_moved_files():
     Path("profiles/user1/003.cali").unlink()
     assert (to_parquet("profiles", "archive"), imported()) == (Summary(unchanged=6), whole)
     Path("profiles/user0").rename("profiles/moved")
-    assert to_parquet("profiles/moved", "archive", prune=True) == Summary(added=3, removed=4)
+    assert to_parquet("profiles/moved", "archive", prune=True) == Summary(added=3, removed=3)
+    assert to_parquet("profiles", "archive", prune=True) == Summary(unchanged=6, removed=1)
     assert imported() == expected(profiles)
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_moved_profiles_count_once_with_or_without_a_link_in_their_place(prune):
+    write_runs(range(4))
+    shutil.copy(GOLDEN / "v1.perfloom", "profiles/named.prof")
+    shutil.copy(GOLDEN / "v1.perfloom", "profiles/old.perfloom.bak")
+    Path("profiles/empty.cali").touch()
+    assert to_parquet("profiles", "archive") == Summary(added=5, failed=1, ignored=1)
+    moved = Summary(added=5, removed=5, failed=1, ignored=1)
+    shutil.copytree("profiles", "copied", copy_function=shutil.copy)
+    shutil.rmtree("profiles")
+    Path("profiles").symlink_to("copied")
+    assert to_parquet("profiles", "archive", prune=prune, spool_days=0) == moved
+    assert (len(stored("runs")), len(stored("errors"))) == (5, 1)
+    Path("copied/inner").mkdir()
+    Path("copied/user0").rename("copied/inner/user0")
+    assert to_parquet("profiles", "archive", prune=prune, spool_days=0).removed == 2
+    assert len(stored("runs")) == 5
 
 
 def test_bad_files_are_listed_until_they_are_repaired():

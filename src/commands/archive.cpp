@@ -8,7 +8,9 @@
 #include <filesystem>
 
 #include "analysis/run_totals.hpp"
+#include "format/spool.hpp"
 #include "io/inputs.hpp"
+#include "io/native.hpp"
 #include "io/spools.hpp"
 #include "model/views.hpp"
 
@@ -276,6 +278,9 @@ FileKind kind_in_archive(const std::string& path) {
   if (path.ends_with(".spool") && is_spool(path)) return FileKind::kProfile;
   const FileKind kind = kind_of_file(path);
   if (kind != FileKind::kUnknown) return kind;
+  // `record -o` takes any name, but run.perfloom.bak is no other run.
+  const bool is_copy = path.find(format::kProfileExtension, path.rfind('/') + 1) != std::string::npos;
+  if (!is_copy && is_profile_file(path)) return FileKind::kProfile;
   if (access(path.c_str(), R_OK) != 0 && errno == EACCES) return FileKind::kProfile;
   if (path.ends_with(".ipm.xml")) return FileKind::kIpm;
   return path.ends_with(".json") && !ends_like_json(path) ? FileKind::kJsonSplit : kind;

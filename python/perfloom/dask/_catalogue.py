@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -60,9 +61,31 @@ class Catalogue:
         """Each part with those of its runs whose file is no longer what it was."""
         return _by_part(self._base.execute("SELECT part, run FROM new JOIN stored USING (run) ORDER BY part"))
 
-    def vanished(self) -> Iterator[tuple[str, list[str]]]:
-        query = "SELECT part, run FROM stored WHERE run NOT IN (SELECT run FROM found) ORDER BY part"
-        return _by_part(row for row in self._base.execute(query) if _is_gone(row[1]))
+    def obsolete(self, pruned: set[str]) -> Iterator[tuple[str, list[str]]]:
+        """The same for those that have moved to a new file, or have vanished from the `pruned` paths."""
+        self._base.create_function("name_of", 1, os.path.basename, deterministic=True)
+        self._base.executescript(
+            """
+            CREATE TABLE names AS SELECT name_of(run) AS name, bytes, modified FROM new;
+            CREATE INDEX new_names ON names (name, bytes, modified);
+            """
+        )
+        query = """
+            SELECT part, run, EXISTS
+              (SELECT 1 FROM names n WHERE (name, n.bytes, n.modified) = (name_of(run), s.bytes, s.modified))
+            FROM stored s
+            WHERE run NOT IN (SELECT run FROM found) AND (? OR name_of(run) IN (SELECT name FROM names))
+            ORDER BY part
+            """
+
+        def is_obsolete(run: str, has_twin: bool) -> bool:
+            if _is_gone(run):
+                return has_twin or lies_in(run, pruned)
+            linked = self._base.execute("SELECT 1 FROM found WHERE run = ?", [os.path.realpath(run)])
+            return linked.fetchone() is not None
+
+        rows = self._base.execute(query, [bool(pruned)])
+        return _by_part((part, run) for part, run, has_twin in rows if is_obsolete(run, has_twin))
 
     def batches(self, most_files: int, *, by_age: bool) -> Iterator[pa.Table]:
         batch: list[FileRow] = []
@@ -93,6 +116,10 @@ def _files(rows: list[FileRow]) -> pa.Table:
 
 def _by_part(rows: Iterable[tuple[str, str]]) -> Iterator[tuple[str, list[str]]]:
     return ((part, [run for _, run in runs]) for part, runs in groupby(rows, lambda row: row[0]))
+
+
+def lies_in(file: str, roots: set[str]) -> bool:
+    return not roots.isdisjoint([file, *map(str, Path(file).parents)])
 
 
 def _is_gone(path: str) -> bool:

@@ -18,7 +18,7 @@ from distributed import Client, KilledWorker
 from perfloom import Error, InputWarning
 
 from ._batch import Batch
-from ._catalogue import Catalogue, files_a_task
+from ._catalogue import Catalogue, files_a_task, lies_in
 from ._listing import AnyPath, list_all, real_paths
 from ._schema import SCHEMAS, TEXT, require_known
 from ._store import ERRORS, UNKNOWN_MONTH, Store, opened, read_part, stage
@@ -33,7 +33,7 @@ class Summary:
 
     added: int = 0
     unchanged: int = 0
-    removed: int = 0  # had changed, and so are added again if they are good; or were pruned
+    removed: int = 0  # had changed or moved, and so are added again if they are good; or were pruned
     failed: int = 0  # are in the errors table
     postponed: int = 0  # spools whose job may still run
     ignored: int = 0  # are no profiles
@@ -53,7 +53,7 @@ def to_parquet(
 
     It may be interrupted at any moment, and the next call goes on from there. `views` are the tables of a new
     data set, by default runs and regions. A spool is imported once it has not changed for `spool_days`, which
-    must exceed the longest job. With `prune`, runs whose file is gone are removed.
+    must exceed the longest job. With `prune`, runs under `paths` whose file is gone are removed.
     """
     views = [views] if isinstance(views, str) else views
     require_known("view", views or [], SCHEMAS)
@@ -66,8 +66,7 @@ def to_parquet(
             size = files_a_task(files_per_task, new, job.workers.threads())
             # Old rows go before new ones come, so that no run is ever there twice.
             job.remove(catalogue.changed())
-            if prune:
-                job.remove(catalogue.vanished())
+            job.remove(catalogue.obsolete(set(roots if prune else [])))
             # By age, a batch falls into few months and so makes few files.
             job.add(catalogue.batches(size, by_age=True), new)
             job.store_errors(roots)
@@ -146,7 +145,7 @@ class _Import:
         elsewhere = {
             file: message
             for file, message in self.earlier_errors.items()
-            if searched.isdisjoint([file, *map(str, Path(file).parents)])
+            if not (lies_in(file, searched) or lies_in(os.path.realpath(file), searched))
         }
         self.store.set_errors(elsewhere | self.errors)
         self.summary.failed = len(self.errors)
