@@ -50,7 +50,7 @@ class Uninterrupted {
 
  private:
   friend class PendingFile;
-  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
+  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGUSR1, SIGUSR2};
 
   static sigset_t ending_signals() {
     sigset_t signals;

@@ -64,6 +64,7 @@ def test_osu():
         ("mpi/barrier/host", 0, 2e-6, "", "false", "ok"),
         ("mpi/message-rate/host", 10, 5e-7, 8e7, "false", "ok"),
     ]
+    assert "line 19 holds zero bytes" in refusal(OSU + "\0" * 500)
     assert "line 19 is cut short" in refusal(OSU + "20                     1")
 
 

@@ -77,7 +77,7 @@ def wait_for_partial_file():
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize("sent", [*SIGNALS, signal.SIGHUP])
+@pytest.mark.parametrize("sent", [*SIGNALS, signal.SIGHUP, signal.SIGUSR1])
 def test_a_signal_takes_the_partial_files_along(sent):
     command = write_groups()
     os.mkfifo("b.csv")  # where it waits, with a.csv pending

@@ -110,6 +110,8 @@ bool TextLines::next(std::string& line) {
   const std::size_t end = std::min(rest_.find('\n'), rest_.size());
   limits::kBenchLine.require(end, ++number);
   line = rest_.substr(0, end);
+  if (line.find('\0') != std::string::npos)
+    throw Error("line {} holds zero bytes, so the file is damaged", number);
   lacks_end = end == rest_.size();
   rest_.remove_prefix(lacks_end ? end : end + 1);
   return true;
