@@ -3,6 +3,7 @@
 #include <bit>
 #include <cerrno>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "numerics/parallel.hpp"
@@ -84,22 +85,30 @@ Number number_in(const Cell& cell) {
   return whole != nullptr ? static_cast<Number>(*whole) : 0;
 }
 
-// Names and paths may hold any bytes, and Arrow's readers rely on UTF-8.
-void encode_texts(std::span<const Cell> cells, Chunk& chunk) {
-  chunk.words.assign(1, 0);
-  chunk.words.reserve(cells.size() + 1);
-  Cell last;
-  std::string text;
+bool is_ascii(std::string_view text) {
+  return (std::reduce(text.begin(), text.end(), char{}, std::bit_or<char>()) & 0x80) == 0;
+}
+
+// Names and paths may hold any bytes, and Arrow's readers rely on UTF-8. So `repairs` is for a second try.
+void encode_texts(std::span<const Cell> cells, Chunk& chunk, bool repairs = false) {
+  std::size_t bytes = 0;
   for (const Cell& cell : cells) {
-    if (cell != last) {
-      text = text_of(last = cell);
-      if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c > 0x7F; }))
-        text = valid_utf8(text);
-    }
-    chunk.text += text;
-    chunk.words.push_back(std::ssize(chunk.text));
+    if (const auto* text = std::get_if<std::string_view>(&cell)) bytes += text->size();
   }
-  chunk.text.shrink_to_fit();
+  chunk.text.clear();
+  chunk.text.reserve(bytes);
+  chunk.words.assign(cells.size() + 1, 0);
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const auto* text = std::get_if<std::string_view>(&cells[row]);
+    if (text == nullptr)
+      chunk.text += text_of(cells[row]);
+    else if (repairs && !is_ascii(*text))
+      chunk.text += valid_utf8(*text);
+    else
+      chunk.text += *text;
+    chunk.words[row + 1] = std::ssize(chunk.text);
+  }
+  if (!repairs && !is_ascii(chunk.text)) encode_texts(cells, chunk, true);
 }
 
 Chunk encode(std::span<const Cell> cells, Seen seen, CellType type) {
@@ -207,12 +216,14 @@ std::shared_ptr<const Columns> columns_of(const Table& table) {
   auto& batches = columns->batches;
   batches.assign((columns->rows + kBatchRows - 1) / kBatchRows, std::vector<Chunk>(fields.size()));
   const auto cells_of = [&](std::size_t batch, const Table::Field& field) {
-    std::vector<Cell> cells;
-    cells.reserve(columns->rows_in(batch));
+    std::vector<Cell> cells(columns->rows_in(batch));
+    Cell* next = cells.data();
     for (const Table::Row row :
          std::span(table.rows()).subspan(batch * kBatchRows, columns->rows_in(batch))) {
-      const Cell cell = field.cell(row);
-      cells.push_back(cell == Cell("") ? Cell() : cell);
+      // In place, since a copy would wait for the cell.
+      Cell& cell = *new (next++) Cell(field.cell(row));
+      if (const auto* text = std::get_if<std::string_view>(&cell); text != nullptr && text->empty())
+        cell = {};
     }
     return cells;
   };

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "model/error.hpp"
+#include "model/out_of_memory.hpp"
 #include "numerics/parallel.hpp"
 
 namespace perfloom {
@@ -35,6 +36,10 @@ bool should_stop() {
 void translate(const std::exception_ptr& thrown, void* type) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(PyExc_MemoryError, OutOfMemory().what());
   } catch (const std::runtime_error& error) {
     if (dynamic_cast<const nb::builtin_exception*>(&error) != nullptr) throw;
     PyErr_SetObject(static_cast<PyObject*>(type), python_text(error.what()).ptr());

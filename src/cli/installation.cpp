@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "io/output.hpp"
 #include "launch/checkup.hpp"
 #include "launch/site_probes.hpp"
 #include "model/error.hpp"
@@ -17,10 +18,13 @@ void add_doctor(Command program) {
                   "  srun -n 1 perfloom doctor")
       .action([] {
         use_user_probes();
+        std::string text;
         for (const Checkup& checkup : check_installation()) {
-          fmt::print("{} {:<14} {}\n", checkup.remedy.empty() ? ' ' : '!', checkup.subject, checkup.state);
-          if (!checkup.remedy.empty()) fmt::print("{:17}{}\n", "", checkup.remedy);
+          text += fmt::format("{} {:<14} {}\n", checkup.remedy.empty() ? ' ' : '!', checkup.subject,
+                              checkup.state);
+          if (!checkup.remedy.empty()) text += fmt::format("{:17}{}\n", "", checkup.remedy);
         }
+        write_output({}, [&](std::ostream& out) { out << text; });
       });
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
 #include "format/papi_files.hpp"
 #include "format/probe_path.hpp"
@@ -109,11 +110,14 @@ Checkup check_gpus() {
 std::vector<Checkup> check_installation() {
   std::vector<Checkup> checkups;
   check_probes(checkups);
-  const std::size_t before = checkups.size();
+  // Each waits for a compiler.
+  std::vector<std::future<Checkup>> mpis;
   for (const char* mpicc : {"mpicc", "mpicc.openmpi", "mpicc.mpich", "mpiicx", "mpiicc"}) {
-    if (run_helper({"command", "-v", mpicc}).has_succeeded) checkups.push_back(check_mpi(mpicc));
+    if (run_helper({"command", "-v", mpicc}).has_succeeded)
+      mpis.push_back(std::async(std::launch::async, check_mpi, mpicc));
   }
-  if (checkups.size() == before)
+  for (std::future<Checkup>& mpi : mpis) checkups.push_back(mpi.get());
+  if (mpis.empty())
     checkups.push_back(
         {"MPI", "no mpicc is on PATH",
          "Load an MPI's module. If its compiler has another name: perfloom build-probes --mpicc NAME"});
