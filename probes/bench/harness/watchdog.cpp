@@ -27,11 +27,10 @@ void bark(int /*signal*/) {
   std::to_chars(iteration.data(), &iteration.back(), current_iteration.load());
   std::array<char, 1024> line{};
   char* end = line.data();
-  for (const std::string_view part :
-       std::initializer_list<const char*>{"perfloom: STUCK ", current_subject.data(), " in ",
-                                          current_step.load(), ", iteration ", iteration.data(),
-                                          ". Finished results are kept; without any, the file of -o is as it "
-                                          "was. --timeout allows more time.\n"}) {
+  for (const std::string_view part : std::initializer_list<const char*>{
+           "perfloom: STUCK ", current_subject.data(), " in ", current_step.load(), ", iteration ",
+           iteration.data(), ". Finished results are kept; without any, the file of -o is as it was.",
+           " --timeout allows more time.\n"}) {
     end = std::copy(part.begin(), part.end(), end);
   }
   [[maybe_unused]] const ssize_t written =
