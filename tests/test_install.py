@@ -1,5 +1,6 @@
 """Installed copies, away from the sources."""
 
+import json
 import os
 import shutil
 import sys
@@ -73,6 +74,16 @@ def test_a_moved_installation_records_reports_and_finds_its_parts(openmpi):
     (moved / "lib/perfloom/libperfloom-mpich.so").unlink()
     assert "perfloom build-probes --mpicc mpicc.mpich" in run(program, "doctor").stdout
     assert "no mpicc is on PATH" in run(program, "doctor", env={"PATH": "/none"}).stdout
+
+
+def test_a_sites_build_for_one_mpi_leaves_the_other_usable(openmpi):
+    Path("site").mkdir()
+    shutil.copy(BUILD / "lib/perfloom/perfloom-bench-mpich", "site")
+    variables = {"PERFLOOM_PROBE_PATH": Path("site").resolve()}
+    openmpi.bench(
+        2, "mpi", "--filter", "/latency/host$", "--sizes", 8, "--iterations", 6, variables=variables
+    )
+    assert "Open MPI" in json.loads(Path("bench.json").read_text())["context"]["mpi"]
 
 
 def test_a_compiler_that_fails_is_named():

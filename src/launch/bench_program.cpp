@@ -29,9 +29,15 @@ std::set<std::string> built_mpis() {
 
 std::string choose_mpi() {
   const std::set<std::string> built = built_mpis();
+  std::string told = std::getenv("OMPI_COMM_WORLD_RANK") != nullptr ? "openmpi"
+                     : std::getenv("MPI_LOCALRANKID") != nullptr    ? "mpich"
+                                                                    : "";
+  // A site's build for one of these two must not hide the installation's for the other.
+  const bool is_hidden =
+      built.contains(told == "mpich" ? "openmpi" : "mpich") &&
+      !format::find_probe(fmt::format("{}-{}", kProgram, told), own_probe_folder()).empty();
+  if (!told.empty() && (built.size() > 1 || is_hidden)) return told;
   if (built.size() <= 1 || format::launcher_rank() < 0) return built.empty() ? "" : *built.rbegin();
-  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) return "openmpi";
-  if (std::getenv("MPI_LOCALRANKID") != nullptr) return "mpich";
   throw Error("this launcher does not tell which MPI to use. Choose one with --mpi: {}",
               fmt::join(built, ", "));
 }
