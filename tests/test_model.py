@@ -404,3 +404,15 @@ def test_the_page_draws_the_group_that_is_searched_for(browser):
 def test_points_may_spell_their_header_in_another_case():
     fit([(ranks, size, size / ranks) for ranks, size in GRID])
     assert ask(write("points.csv", "Ranks,SIZE", [(8, 2000)]))[0]["predicted"] == pytest.approx(250, rel=0.01)
+
+
+def test_the_process_answers_where_the_chosen_formula_is_not_positive():
+    fit([(ranks, size, size / ranks) for ranks, size in GRID])
+    model = json.loads(Path("m.json").read_text())
+    for member in model["groups"][0]["members"]:
+        member["weight_inside"] = float(member["method"] == "pmnf")
+        member["weight_outside"] = float(member["method"] == "gp")
+        if member["method"] == "pmnf":
+            member["formula"] = [member["formula"][0] | {"coefficient": -1.0}]
+    Path("m.json").write_text(json.dumps(model))
+    assert ask("--grid", "ranks=12", "--grid", "size=3000")[0]["predicted"] == pytest.approx(250, rel=0.02)

@@ -120,7 +120,10 @@ std::vector<Prediction> predict(const Model& model, const Group& group,
   std::vector<Prediction> predictions;
   predictions.reserve(sites.size());
   for (std::size_t at = 0; at < sites.size(); ++at) {
-    const Estimate blended = blend(group.members, estimates, at, outside_share(space, coverage, sites[at]));
+    Estimate blended = blend(group.members, estimates, at, outside_share(space, coverage, sites[at]));
+    // A formula with a negative term can fall below zero in a corner without samples, which is as good as
+    // outside.
+    if (std::isnan(blended.mean)) blended = blend(group.members, estimates, at, 1);
     const Point beyond = coverage.beyond(sites[at]);
     const double astray = coverage.astray(sites[at]);
     const double jump = regimes.possible_jump(points[at]);
